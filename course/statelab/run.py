@@ -14,11 +14,12 @@ from statelab.diagnosis import diagnose
 from statelab.diagnosis.finding import Finding
 from statelab.errors import StatelabError
 from statelab.locale import say
-from statelab.recording import failures, storage
+from statelab.recording import failures, internals, storage
 from statelab.recording.model import START, Recording, Step
 from statelab.recording.recorder import recording_graphs
 from statelab.recording.shapes import require_graph, shape_of
 from statelab.recording.snapshots import freeze, show, thaw
+from statelab.waiting import wait_for
 
 # Set only while a check runs, so that an endless graph fails at once.
 check_recursion_limit: ContextVar[int | None] = ContextVar("check_recursion_limit", default=None)
@@ -108,8 +109,12 @@ def trace(graph: Any, input: Any, config: RunnableConfig | None = None, **option
 
     `options`, such as `context=`, go to `invoke`.
     """
+    in_check = check_recursion_limit.get() is not None
     with _tracing(graph) as tracing:
-        tracing.state = graph.invoke(input, _limited(config), **options)
+        if in_check and internals.is_async_only(graph):  # a check takes an answer in either style
+            tracing.state = wait_for(graph.ainvoke(input, _limited(config), **options))
+        else:
+            tracing.state = graph.invoke(input, _limited(config), **options)
     return tracing.run
 
 

@@ -8,8 +8,10 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from statelab_grader.lessons.cases import case_label
+
 _LONGEST = 200_000
-_CHECK = re.compile(r"^with check\(\s*[\"']([\w-]+)[\"']", re.MULTILINE)
+_CHECK = re.compile(r"^(?:with |@)check\(\s*[\"']([\w-]+)[\"']", re.MULTILINE)
 _MAGIC = re.compile(r"^\s*(\w+\s*=\s*)?[%!]|\?\s*$", re.MULTILINE)
 _SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -43,7 +45,7 @@ def statements(source: str) -> tuple[ast.stmt, ...] | None:
 
 @functools.lru_cache(maxsize=512)
 def same_code(first: str, second: str) -> bool:
-    """Whether they differ only in comments, docstrings and spacing, as translations do."""
+    """Whether they differ only in spacing, and in the words that a translation changes."""
     if first.strip() == second.strip():
         return True
     ours, theirs = statements(first), statements(second)
@@ -59,6 +61,8 @@ def structure(statement: ast.stmt) -> str:
         for node in ast.walk(statement):
             if isinstance(node, _DEFINITIONS) and ast.get_docstring(node, clean=False):
                 dump = dump.replace(ast.dump(node.body[0]), "Docstring", 1)
+            elif case_label(node):
+                dump = dump.replace(ast.dump(node), "Case", 1)
         return dump
     except (RecursionError, ValueError):
         return ""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from statelab.checking.outcome import Outcome, Report
 from statelab.diagnosis import diagnose
@@ -82,6 +82,8 @@ class Scoring:
         about = (name, cell.key.id, title, cell.key.points or 0.0)
         ran = self.execution.ran.get(cell, Ran())
         report = _sound_report(ran.outcome)
+        if report and report.case:
+            report = replace(report, case=self._in_students_language(report.case, cell.key))
         findings = diagnose(report.recording) if report and report.recording else ()
         codes = tuple(dict.fromkeys(finding.code for finding in findings))
 
@@ -100,6 +102,11 @@ class Scoring:
         if is_untried and all(answer.is_blank for answer in answers):
             return CheckResult(*about, "untried", report, codes)
         return CheckResult(*about, "wrong", report, codes, error=ran.error)
+
+    def _in_students_language(self, case: str, check: KeyCell) -> str:
+        cases = check.metadata.get("statelab", {}).get("cases", {})
+        ours, theirs = cases.get(self.key.language, []), cases.get(self.work.language, [])
+        return str(theirs[ours.index(case)]) if case in ours and len(ours) == len(theirs) else case
 
     def _entry(self, check: str) -> dict[str, str]:
         """What the lesson's setup cell says of a check."""

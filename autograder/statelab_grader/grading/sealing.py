@@ -63,8 +63,10 @@ def _real(name: str) -> ast.expr:
     return ast.Attribute(ast.Constant(REAL_NAMES), name, ast.Load())
 
 
-def _is_check(statement: ast.stmt) -> TypeGuard[ast.With]:
+def _is_check(statement: ast.stmt) -> TypeGuard[ast.With | ast.FunctionDef]:
     match statement:
+        case ast.FunctionDef(decorator_list=[ast.Call(ast.Name("check"))]):
+            return True
         case ast.With(items=[ast.withitem(ast.Call(ast.Name("check")))]):
             return True
     return False

@@ -56,7 +56,8 @@ def verify(
     root = _checkout(root)
     paths = named_lessons(root / "solutions", names or ())
     linkable = {path.stem: path for path in lesson_files(root / "solutions")}
-    surroundings = proof.Surroundings(linkable, trials.Settings(time_limit), root / "notebooks")
+    settings = trials.Settings(time_limit)
+    surroundings = proof.Surroundings(linkable, settings, root / "notebooks", is_strict=True)
     proof.verify(paths, surroundings, checkout=None if names else root)
 
 

@@ -47,7 +47,9 @@ def setup_source(lesson: Lesson) -> str:
 
 
 def check_source(check: Check, *, hidden: bool = True) -> str:
-    lines = [f"with check({_literal(check.id)}):", indented(check.visible)]
+    call = f"check({_literal(check.id)})"
+    head = f"@{call}\ndef _(case):" if check.is_function else f"with {call}:"
+    lines = [head, indented(check.visible)]
     if hidden and check.hidden:
         lines += ["    ### BEGIN HIDDEN TESTS", indented(check.hidden), "    ### END HIDDEN TESTS"]
     return "\n".join(lines)

@@ -36,6 +36,7 @@ class Check:
     visible: str
     hidden: str
     line: int
+    is_function: bool = False  # else a `with` block, whose names later cells can use
 
     @property
     def cell_id(self) -> str:
@@ -71,6 +72,7 @@ class Exercise:
     why: str = ""
     rubric: str = ""
     findings_ok: str = ""  # why its right answers may yield findings
+    equivalents: tuple[tuple[str, str], ...] = ()  # mutants that are right, each with the reason
 
     @property
     def cell_id(self) -> str:
@@ -103,6 +105,10 @@ class Lesson:
     @property
     def examples(self) -> tuple[Cell, ...]:
         return tuple(part for part in self.parts if isinstance(part, Cell) and not part.is_prose)
+
+    @property
+    def names_cases(self) -> bool:
+        return any(check.is_function for exercise in self.exercises for check in exercise.checks)
 
     @property
     def points(self) -> float:

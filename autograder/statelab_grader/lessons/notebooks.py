@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 from statelab.checking.wording import byline
 from statelab.errors import StatelabError
 from statelab.locale import DEFAULT_LANGUAGE, speaking
+from statelab_grader.lessons.cases import case_names
 from statelab_grader.lessons.code_cells import PROGRESS_SOURCE, check_source, setup_source
 from statelab_grader.lessons.model import Cell, Exercise, Lesson
 from statelab_grader.lessons.translations import languages, translated
@@ -25,8 +26,10 @@ def source_notebook(lesson: Lesson, language: str = DEFAULT_LANGUAGE) -> Noteboo
     """The instructor's notebook: with answers and whole checks, and each starter in metadata."""
     with speaking(language):
         cells = list(_cells(translated(lesson, language)))
-    blanks = _blank_written_answers(lesson)
+    blanks, cases = _blank_written_answers(lesson), _translated_cases(lesson)
     for cell in cells:
+        if cell["id"] in cases:
+            cell["metadata"]["statelab"]["cases"] = cases[cell["id"]]
         if cell["id"] in blanks:
             cell["metadata"]["statelab"]["blanks"] = blanks[cell["id"]]
     return notebook_of(cells, {"lesson": lesson.name, "language": language, "format": FORMAT})
@@ -77,6 +80,16 @@ def _blank_written_answers(lesson: Lesson) -> dict[str, list[str]]:
                 with speaking(language):
                     blanks.setdefault(exercise.cell_id, []).append(_starter(exercise))
     return blanks
+
+
+def _translated_cases(lesson: Lesson) -> dict[str, dict[str, list[str]]]:
+    """Each check's cases in every language, so that feedback names them in the student's own."""
+    cases: dict[str, dict[str, list[str]]] = {}
+    for language in languages(lesson) if lesson.names_cases else ():
+        for exercise in translated(lesson, language).exercises:
+            for check in exercise.checks:
+                cases.setdefault(check.cell_id, {})[language] = case_names(check.visible)
+    return cases
 
 
 def _starter(exercise: Exercise) -> str:

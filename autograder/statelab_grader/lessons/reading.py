@@ -7,10 +7,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
 
+from statelab_grader.lessons.cases import case_names
 from statelab_grader.lessons.files import is_lesson_name
 from statelab_grader.lessons.markers import MarkedCell, marked_cells
 from statelab_grader.lessons.model import Cell, Check, Exercise, Kind, Lesson, LessonError, Variant
-from statelab_grader.lessons.python_source import is_only_definitions, parse, spliced
+from statelab_grader.lessons.python_source import (
+    bound_names,
+    indented,
+    is_only_definitions,
+    parse,
+    spliced,
+)
 
 MAX_ID_LENGTH = 56  # nbformat allows 64, and the builder adds a suffix
 
@@ -25,13 +32,14 @@ _ROLES = {
     "right": ("whole",),
     "why": (),
     "rubric": (),
+    "equivalent": (),
 }
-_AUTOGRADED_ROLES = ("starter", "answer", "check", "hidden", "hint", "wrong", "right")
+_AUTOGRADED_ROLES = ("starter", "answer", "check", "hidden", "hint", "wrong", "right", "equivalent")
 _OTHER_ROLES = {
     "predict": ("starter", "answer", "check", "hint", "wrong", "right", "why"),
     "written": ("starter", "answer", "hint", "rubric"),
 }
-_PROSE_ROLES = ("hint", "why", "rubric")
+_PROSE_ROLES = ("hint", "why", "rubric", "equivalent")
 _GENERATED_SUFFIXES = ("prompt", "answer", "check", "hints", "why", "rubric")
 _NEW_SITTING = "new_sitting"
 
@@ -59,8 +67,10 @@ def read_lesson(path: Path) -> Lesson:
     parts: list[Cell | Exercise] = []
     taken: dict[str, int] = {}
     breaks = []
+    as_functions = _names_cases(cells)
     for head, *members in _groups(cells):
-        part = _exercise(head, members) if "exercise" in head.options else _cell(head, first)
+        is_exercise = "exercise" in head.options
+        part = _exercise(head, members, as_functions) if is_exercise else _cell(head, first)
         if _NEW_SITTING in head.options:
             if head.options[_NEW_SITTING]:
                 raise head.mistake("takes_no_value", role=_NEW_SITTING)
@@ -86,6 +96,14 @@ def read_lesson(path: Path) -> Lesson:
 def title_in(markdown: str) -> str | None:
     heading = re.search(r"^# +(.+)", markdown, re.MULTILINE)
     return heading[1].strip() if heading else None
+
+
+def _names_cases(cells: Sequence[MarkedCell]) -> bool:
+    """Then its checks become functions. A lesson without cases may share names between them."""
+    code = [cell for cell in cells if not cell.is_prose]
+    if any("case" in bound_names(cell.source) for cell in code):
+        return False
+    return any(case_names(cell.source) for cell in code if _role(cell) == "check")
 
 
 def _role(cell: MarkedCell) -> str | None:
@@ -124,7 +142,7 @@ def _cell(cell: MarkedCell, first: MarkedCell) -> Cell:
     return Cell(cell_id, cell.is_prose, cell.source, cell.line)
 
 
-def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell]) -> Exercise:
+def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell], as_functions: bool) -> Exercise:
     kind = _kind(prompt)
     of_this_kind = "points" if kind == "written" else "findings_ok"
     prompt.allow_only(("exercise", "kind", "title", of_this_kind, _NEW_SITTING))
@@ -135,6 +153,8 @@ def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell]) -> Exercise:
     exercise_id, title = _identifier(prompt, prompt.required("exercise")), prompt.required("title")
     for member in members:
         _validate(member, kind)
+        if as_functions and _role(member) in ("check", "hidden"):
+            _require_function_body(member)
 
     def every(role: str) -> list[MarkedCell]:
         return [member for member in members if _role(member) == role]
@@ -157,7 +177,10 @@ def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell]) -> Exercise:
             one("check")
     answer, why = one("answer"), at_most_one("why")
     whole_answer = _whole_cell(answer, starter.source if starter else "")
-    checks = tuple(_checks(members, exercise_id, title, kind))
+    checks = tuple(
+        replace(check, is_function=as_functions)
+        for check in _checks(members, exercise_id, title, kind)
+    )
     return Exercise(
         id=exercise_id,
         title=title,
@@ -180,7 +203,22 @@ def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell]) -> Exercise:
         why=why.source if why else "",
         rubric=rubric,
         findings_ok=prompt.required("findings_ok") if "findings_ok" in prompt.options else "",
+        equivalents=tuple(pair for cell in every("equivalent") for pair in _equivalents(cell)),
     )
+
+
+def _require_function_body(cell: MarkedCell) -> None:
+    try:
+        parse(f"def check():\n{indented(cell.source)}")
+    except SyntaxError as error:
+        raise cell.mistake("not_function_body", cause=error.msg) from error
+
+
+def _equivalents(cell: MarkedCell) -> Iterator[tuple[str, str]]:
+    for item in re.split(r"\n(?=- )", cell.source):
+        if not (found := re.fullmatch(r"- `(.+?)`: (\S.*)", item.strip(), re.DOTALL)):
+            raise cell.mistake("bad_equivalent")
+        yield found[1], found[2]
 
 
 def _kind(prompt: MarkedCell) -> Kind:

@@ -18,6 +18,7 @@ class InsertStarters(ClearSolutions):  # type: ignore[misc]
         self, cell: NotebookNode, resources: Any, cell_index: int
     ) -> tuple[NotebookNode, Any]:
         about = cell.metadata.get("statelab", {})
+        about.pop("cases", None)
         if "starter" in about:
             cell.source = about.pop("starter")
             about.pop("blanks", None)

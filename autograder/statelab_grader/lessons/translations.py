@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from statelab.errors import StatelabError
+from statelab_grader.lessons.cases import case_names, with_case_names
 from statelab_grader.lessons.model import Cell, Check, Exercise, Lesson
 from statelab_grader.lessons.reading import title_in
 from statelab_grader.lessons.translating.comments import comments, with_comments
@@ -98,7 +99,12 @@ def _exercise(exercise: Exercise, reword: Reword) -> Exercise:
 def _check(check: Check, exercise: Exercise, title: str, reword: Reword) -> Check:
     if check.title != exercise.title:
         title = reword(f"{check.cell_id}.title", check.title, "line")
-    return replace(check, title=title, visible=_code(check.cell_id, check.visible, reword))
+    names = {
+        name: reword(f"{check.cell_id}.case{number}", name, "line")
+        for number, name in enumerate(case_names(check.visible) if check.is_function else (), 1)
+    }
+    visible = with_case_names(_code(check.cell_id, check.visible, reword), names)
+    return replace(check, title=title, visible=visible, hidden=with_case_names(check.hidden, names))
 
 
 def _like_the_starter(exercise: Exercise, starter: str) -> str:

@@ -1,12 +1,15 @@
-"""Tells whether a learner has tried an exercise, from the cells that their kernel has run."""
+"""Tells whether a learner has tried an exercise, and whether the kernel holds their latest try."""
 
 import ast
+import dis
 import hashlib
 import io
-import re
 import tokenize
 from collections.abc import Collection, Sequence
+from types import CodeType
 from typing import Literal
+
+from statelab.checking.history import ExecutedCell
 
 Attempt = Literal["not-run", "unchanged", "raised", "tried"]
 
@@ -40,27 +43,73 @@ def fingerprint(source: str) -> str:
     return hashlib.sha256("\n".join(kept).encode(errors="replace")).hexdigest()[:12]
 
 
-def latest_attempt(
-    history: Sequence[str], failed: Collection[int], starter: str, names: Collection[str]
-) -> Attempt:
-    """`failed` are the places in `history` of cells that raised, `starter` is the starter's
-    fingerprint, and `names` are those that only its cell binds."""
-    for number, source in reversed(list(enumerate(history))):
-        if names and not any(name in source for name in names):
-            continue
-        if fingerprint(source) == starter:
-            return "unchanged"
-        if _bound_names(source) & set(names):
-            return "raised" if number in failed else "tried"
-    return "not-run" if names else "tried"
+def latest_answer(cells: Sequence[ExecutedCell], names: Collection[str]) -> ExecutedCell | None:
+    """The last cell that was written to define any of an exercise's `names`."""
+    for cell in reversed(cells):
+        if any(name in cell.source for name in names) and not cell.names().isdisjoint(names):
+            return cell
+    return None
 
 
-def _bound_names(source: str) -> set[str]:
+def latest_attempt(cells: Sequence[ExecutedCell], starter: str, names: Collection[str]) -> Attempt:
+    """`starter` is the starter's fingerprint, and `names` are those that only its cell binds."""
+    if not names:
+        is_unchanged = any(fingerprint(cell.source) == starter for cell in cells)
+        return "unchanged" if is_unchanged else "tried"
+    answer = latest_answer(cells, names)
+    if answer is None:
+        # A starter may be only a comment, which leaves the names to the learner.
+        is_unchanged = any(cell.source and fingerprint(cell.source) == starter for cell in cells)
+        return "unchanged" if is_unchanged else "not-run"
+    if fingerprint(answer.source) == starter:
+        return "unchanged"
+    return "tried" if answer.failed_at is None else "raised"
+
+
+def answer_is_cut_short(cells: Sequence[ExecutedCell], names: Collection[str]) -> bool:
+    """Whether the answer's cell raised before it could replace what an older try had defined.
+
+    An error after its last definition does no harm, here or in grading.
+    """
+    answer = latest_answer(cells, names)
+    if answer is None:
+        return False
+    unreached = (answer.names() - answer.defined_names()).intersection(names)
+    # Without ids, any cell that defined those names is taken to be the same cell.
+    return bool(unreached) and any(
+        cell.id == answer.id and unreached & cell.defined_names() for cell in cells
+    )
+
+
+def leftover_names(
+    cells: Sequence[ExecutedCell], names: Collection[str], check_code: CodeType
+) -> list[str]:
+    """The names that the check or the answer needs, and whose code is no longer in its cell."""
+    latest = {cell.id: cell for cell in cells}
+
+    def is_replaced(cell: ExecutedCell) -> bool:
+        now = latest[cell.id]
+        return cell.id is not None and now is not cell and not now.may_define_anything
+
+    if not any(map(is_replaced, cells)):
+        return []
+    defined_by = {name: cell for cell in cells for name in cell.defined_names()}
+    imported = {name for cell in cells if not is_replaced(cell) for name in cell.imported_names()}
+    needed = _global_names(check_code)
+    if answer := latest_answer(cells, names):
+        needed |= _names_read_by(answer.source) - answer.names()
+    return sorted(n for n in needed - imported if n in defined_by and is_replaced(defined_by[n]))
+
+
+def _names_read_by(source: str) -> set[str]:
     try:
-        nodes = list(ast.walk(ast.parse(source)))
+        return _global_names(compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT))
     except (SyntaxError, ValueError):
-        return set(re.findall(r"^(?:def |class )?(\w+) *[=(:]", source, re.MULTILINE))
-    definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-    return {node.name for node in nodes if isinstance(node, definitions)} | {
-        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    }
+        return set()
+
+
+def _global_names(code: CodeType) -> set[str]:
+    loads = ("LOAD_GLOBAL", "LOAD_NAME")
+    names = {step.argval for step in dis.get_instructions(code) if step.opname in loads}
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return names.union(*map(_global_names, inner))

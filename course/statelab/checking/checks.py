@@ -1,19 +1,22 @@
-"""`with check(...)`: runs a block of expectations, and shows what it came to."""
+"""`check`: runs a block of expectations, and shows what it came to."""
 
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
-from types import TracebackType
+from types import CodeType, TracebackType
+from typing import Any
 
 from IPython.core.getipython import get_ipython
-from IPython.display import display
+from IPython.display import clear_output, display
 
-from statelab.checking import explaining, session
-from statelab.checking.attempts import Attempt, latest_attempt
+from statelab.checking import attempts, explaining, history, session
+from statelab.checking.attempts import Attempt
 from statelab.checking.cards import card
 from statelab.checking.expectations import ExpectationFailed, met
-from statelab.checking.outcome import MIME_TYPE, Outcome, Report
+from statelab.checking.outcome import MIME_TYPE, Outcome, Report, Status
 from statelab.checking.wording import as_text
+from statelab.diagnosis.scene import listing
 from statelab.errors import StatelabError
 from statelab.locale import say
 from statelab.recording import failures, internals, storage
@@ -29,17 +32,34 @@ class CheckFailed(AssertionError):
 
 
 class check:
-    """The check with this id. It is right if its block raises nothing and meets an expectation."""
+    """The check with this id. It is right if its code raises nothing and meets an expectation.
+
+    As a decorator it runs the function at once, so the check's names stay out of the notebook. The
+    function gets `case`, with which it names each requirement. It also works in a `with` statement.
+    """
 
     def __init__(self, check_id: str) -> None:
         self._check = session.current.checks.get(check_id) or session.Check(check_id, check_id)
+        self._code: CodeType | None = None
+
+    def __call__(self, function: Callable[[Callable[[str], None]], object]) -> Any:
+        self._code = function.__code__
+        with self:
+            function(self._begin_case)
+        # The `def` binds its name to this, so that name too keeps the value that it had.
+        return function.__globals__.get(function.__name__)
+
+    def _begin_case(self, requirement: str) -> None:
+        self._case = requirement
 
     def __enter__(self) -> None:
+        self._case = ""
+        self._code = self._code or sys._getframe(1).f_code
         self._met: list[None] = []
         self._met_token = met.set(self._met)
         self._recordings_token = check_recordings.set([])
         self._limit_token = check_recursion_limit.set(RECURSION_LIMIT)
-        self._file_token = failures.private_file.set(sys._getframe(1).f_code.co_filename)
+        self._file_token = failures.private_file.set(self._code.co_filename)
 
     def __exit__(
         self,
@@ -51,21 +71,22 @@ class check:
             if error is not None and not isinstance(error, Exception):
                 session.current.outcomes.pop(self._check.id, None)
                 return False
-            attempt = self._attempt()
-            outcome = self._outcome(error, attempt)
+            attempt, stale = self._attempt(), self._stale_outcome()
+            outcome = stale or self._outcome(error, attempt)
         finally:
             met.reset(self._met_token)
             check_recordings.reset(self._recordings_token)
             check_recursion_limit.reset(self._limit_token)
             failures.private_file.reset(self._file_token)
         session.current.record(outcome)
-        self._conclude(outcome, attempt)
+        answer_raised = attempt == "raised" and outcome.status != "right" and not stale
+        self._conclude(outcome, answer_raised)
         return True
 
     def _outcome(self, error: Exception | None, attempt: Attempt) -> Outcome:
         if error is None and self._met:
             return Outcome(self._check.id, "right")
-        report = _report(error)
+        report = replace(_report(error), case=self._case if error else "")
         if attempt == "raised" and self._check.kind != "predict":
             return Outcome(self._check.id, "wrong", report)
         if attempt in ("tried", "raised") and "error:NotImplementedError" not in report.reasons:
@@ -78,23 +99,43 @@ class check:
 
     def _attempt(self) -> Attempt:
         shell = get_ipython()
-        if shell is None or shell.history_manager is None or not self._check.starter:
+        if shell is None or not self._check.starter:
             return "tried"
-        history = shell.history_manager.input_hist_raw
-        failed = getattr(shell.history_manager, "exceptions", ())  # since IPython 9.1
-        attempt = latest_attempt(history, failed, self._check.starter, self._check.names)
+        cells = history.executed_cells(shell)
+        attempt = attempts.latest_attempt(cells, self._check.starter, self._check.names)
         # An answer may have come by another way than a cell, such as `%run`.
         defined = any(name in shell.user_ns for name in self._check.names)
         return "tried" if attempt == "not-run" and defined else attempt
 
-    def _conclude(self, outcome: Outcome, attempt: Attempt) -> None:
+    def _stale_outcome(self) -> Outcome | None:
+        """The verdict, if the kernel holds an older try than the notebook does."""
+        shell = get_ipython()
+        if shell is None or self._code is None or _is_under_nbgrader():  # it runs each cell once
+            return None
+        cells, names = history.executed_cells(shell), self._check.names
+        if attempts.answer_is_cut_short(cells, names):
+            cause = say("checks.stale.raised")
+        elif left := attempts.leftover_names(cells, names, self._code):
+            if not (left := [name for name in left if name in shell.user_ns]):
+                return None
+            cause = say("checks.stale.leftover", names=listing(left))
+        else:
+            return None
+        status: Status = "untried" if self._check.kind == "predict" else "wrong"
+        return Outcome(self._check.id, status, Report(cause, reasons=("stale",)))
+
+    def _conclude(self, outcome: Outcome, answer_raised: bool) -> None:
         in_notebook = get_ipython() is not None
         if in_notebook and not session.current.quiet:
+            if outcome.status == "right" and _is_under_nbgrader():
+                # Validate fails a cell for any text on stderr, such as a node's warning.
+                sys.stderr.flush()
+                clear_output()
             brief = replace(
                 outcome, report=outcome.report and replace(outcome.report, recording=None)
             )
             bundle = {
-                "text/html": card(outcome, self._check, answer_raised=attempt == "raised"),
+                "text/html": card(outcome, self._check, answer_raised),
                 "text/plain": as_text(outcome),
                 MIME_TYPE: storage.to_data(brief),
             }
@@ -102,10 +143,14 @@ class check:
         if outcome.status == "right" or self._check.kind == "predict":
             return
         # nbgrader passes a cell that raised nothing, and shows a learner only the error's text.
-        if not in_notebook or os.environ.get("NBGRADER_EXECUTION"):
+        if not in_notebook or _is_under_nbgrader():
             raise CheckFailed(as_text(outcome)) from None
         if outcome.status == "wrong":
             raise CheckFailed(say("checks.stopped", title=self._check.title)) from None
+
+
+def _is_under_nbgrader() -> bool:
+    return bool(os.environ.get("NBGRADER_EXECUTION"))
 
 
 def _report(error: Exception | None) -> Report:

@@ -1,5 +1,6 @@
 """`expect` and its kin: assertions that explain themselves."""
 
+import inspect
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextvars import ContextVar
@@ -17,6 +18,7 @@ from statelab.locale import say
 from statelab.recording.internals import ROOT_KEY
 from statelab.recording.snapshots import thaw
 from statelab.run import Run, check_recordings, require_run
+from statelab.waiting import wait_for
 
 # The expectations that the running check has met. A check that met none proves nothing.
 met: ContextVar[list[None] | None] = ContextVar("met", default=None)
@@ -153,6 +155,8 @@ def _fault_problems(
 def expect_value(label: str, actual: Any, expected: Any) -> None:
     """`expect` for a value that is not a run's state. `label` is the code that gave it."""
     __tracebackhide__ = True
+    if inspect.iscoroutine(actual) and met.get() is not None:  # the answer is an `async def`
+        actual = wait_for(actual)
     if not matches(expected, actual):
         difference = Difference(label, *shown_pair(expected, actual))
         report = Report(say("checks.value-differs"), (difference,), reasons=("value",))

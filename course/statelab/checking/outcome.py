@@ -34,6 +34,7 @@ class Report:
     recording: Recording | None = None
     step: int | None = None  # where it went wrong
     is_prediction: bool = False
+    case: str = ""  # the requirement that the check was testing
 
 
 @dataclass(frozen=True)

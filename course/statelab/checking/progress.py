@@ -1,6 +1,6 @@
 """How far a learner is with a lesson, going by its checks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from IPython.core.getipython import get_ipython
@@ -35,7 +35,7 @@ def progress() -> None:
     if get_ipython() is None:
         Console().print(as_table(checks, outcomes))
         return
-    rows = _rows(checks, outcomes)
+    rows = _rows(checks, outcomes, session.current.changed_checks())
     lines = [f"{row.label} · {row.check.title}" for row in rows]
     html = render("progress.html", rows=rows, summary=_summary(rows), done=_is_done(rows))
     display({"text/html": html, "text/plain": "\n".join([_summary(rows), *lines])}, raw=True)
@@ -51,12 +51,16 @@ def as_table(checks: Iterable[Check], outcomes: Mapping[str, Outcome]) -> Table:
     return table
 
 
-def _rows(checks: Iterable[Check], outcomes: Mapping[str, Outcome]) -> list[Row]:
+def _rows(
+    checks: Iterable[Check], outcomes: Mapping[str, Outcome], changed: Collection[str] = ()
+) -> list[Row]:
     rows = []
     for check in checks:
         outcome = outcomes.get(check.id)
         status = outcome.status if outcome else "untried"
         label = say(f"checks.status.{status}" if outcome else "checks.progress.not-run")
+        if status == "right" and check.id in changed:
+            status, label = "untried", say("checks.progress.changed")
         points = f"{check.points if status == 'right' else 0:g} / {check.points:g}"
         if check.kind == "predict":
             points = say("checks.progress.practice")

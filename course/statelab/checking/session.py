@@ -8,6 +8,8 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from statelab.checking import history
+from statelab.checking.attempts import fingerprint, latest_answer
 from statelab.checking.outcome import Outcome
 from statelab.locale import say, set_language
 from statelab.rendering import render
@@ -39,6 +41,7 @@ class Session:
     lesson: str | None = None
     checks: dict[str, Check] = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
+    judged: dict[str, str] = field(default_factory=dict)  # the answer behind each outcome
     watchers: list[tuple[Callable[[Outcome], None], bool]] = field(default_factory=list)
 
     @property
@@ -47,8 +50,20 @@ class Session:
 
     def record(self, outcome: Outcome) -> None:
         self.outcomes[outcome.check] = outcome
+        self.judged[outcome.check] = self._answer_to(outcome.check)
         for callback, _ in self.watchers:
             callback(outcome)
+
+    def changed_checks(self) -> set[str]:
+        """Those whose answer has been edited and run since they last ran."""
+        return {name for name in self.outcomes if self.judged[name] != self._answer_to(name)}
+
+    def _answer_to(self, check_id: str) -> str:
+        shell, check = get_ipython(), self.checks.get(check_id)
+        if shell is None or check is None or self.quiet:
+            return ""
+        answer = latest_answer(history.executed_cells(shell), check.names)
+        return fingerprint(answer.source) if answer else ""
 
 
 current = Session()
@@ -61,7 +76,10 @@ def begin(lesson: str, *, language: str = "en", checks: Iterable[Mapping[str, An
         current.outcomes.clear()
     current.lesson = lesson
     current.checks = {check.id: check for check in map(Check.from_entry, checks)}
-    if get_ipython() is not None and not current.quiet:
+    if (shell := get_ipython()) is None:
+        return
+    history.keep_details(shell)
+    if not current.quiet:
         entries = [asdict(check) for check in current.checks.values()]
         data = {"lesson": lesson, "language": language, "checks": entries}
         notice = untested_notice()

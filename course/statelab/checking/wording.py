@@ -29,6 +29,8 @@ def column_names(report: Report) -> tuple[str, str]:
 
 
 def report_lines(report: Report) -> Iterator[str]:
+    if report.case:
+        yield say("checks.case", case=report.case)
     yield report.headline
     if report.code_line:
         yield f"  {report.code_line}"

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,7 +38,7 @@ class Kernel:
 
     def execute(self, source: str, mime_types: Collection[str], seconds: float) -> Execution:
         """Run one cell. One that can't be interrupted when its time is up counts as `died`."""
-        request = self.client.execute(source, allow_stdin=False, stop_on_error=False)
+        request = self._send(source)
         displayed: dict[str, list[Any]] = {mime_type: [] for mime_type in mime_types}
         ending: Ending = "finished"
         error, deadline = "", time.monotonic() + seconds
@@ -63,6 +64,14 @@ class Kernel:
                     displayed[mime_type].append(content["data"][mime_type])
             elif kind == "status" and content["execution_state"] == "idle":
                 return Execution(ending, error, displayed)
+
+    def _send(self, source: str) -> str:
+        """With an id of its own, so that a check doesn't take it for an edit of an earlier cell."""
+        content = {"code": source, "silent": False, "allow_stdin": False, "stop_on_error": False}
+        metadata = {"cellId": uuid.uuid4().hex}
+        message = self.client.session.msg("execute_request", content, metadata=metadata)
+        self.client.shell_channel.send(message)
+        return str(message["header"]["msg_id"])
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Protocol
 
+from langchain_core.runnables import RunnableBinding
 from langgraph.channels import BaseChannel, EphemeralValue, LastValue, UntrackedValue
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 from langgraph.types import Command, PregelExecutableTask, Send
@@ -262,6 +263,21 @@ def reducer_of(channel: BaseChannel[Any, Any, Any]) -> Any:
 def function_of(runnable: Any) -> Any:
     """The user's own function inside a node or a router."""
     return getattr(runnable, "func", None) or getattr(runnable, "afunc", None)
+
+
+def is_async_only(runnable: Any) -> bool:
+    """Whether a graph has a node, router or tool that only `ainvoke` can run."""
+    if isinstance(runnable, CompiledStateGraph):
+        builder = runnable.builder
+        parts = [node.runnable for node in builder.nodes.values()]
+        parts += [branch.path for named in builder.branches.values() for branch in named.values()]
+        return any(map(is_async_only, parts))
+    if isinstance(runnable, RunnableBinding):
+        return is_async_only(runnable.bound)
+    if any(map(is_async_only, getattr(runnable, "tools_by_name", {}).values())):
+        return True
+    coroutine = getattr(runnable, "afunc", None) or getattr(runnable, "coroutine", None)
+    return coroutine is not None and getattr(runnable, "func", None) is None
 
 
 @dataclasses.dataclass(frozen=True)

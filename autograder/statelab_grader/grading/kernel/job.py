@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 # Stands among a sealed check's constants, until the student's process puts the real names there.
 REAL_NAMES = "\0the real names"
-# Called, among those names, as the last line of each `with check(...)` block.
+# Called, among those names, as the last line of each check.
 END_OF_BLOCK = "_end_of_block"
 
 

@@ -12,7 +12,6 @@ from statelab_grader.lessons.verify.scripts import (
     solved_script,
     untouched_script,
 )
-from statelab_grader.lessons.verify.shell import CellRun
 from statelab_grader.lessons.verify.trials import Settings
 
 
@@ -32,7 +31,7 @@ def behaviour_problems(lesson: Lesson, settings: Settings) -> list[Problem]:
         or [p for exercise in lesson.exercises for p in _exercise(lesson, exercise, attempts)]
         or [*_untouched(lesson, untouched), *_solved(lesson, solved)]
     )
-    return list(dict.fromkeys(problems))
+    return [*dict.fromkeys(problems), *_ticked_wrong_answers(lesson, attempts)]
 
 
 def example_problems(lesson: Lesson, examples: Script) -> list[Problem]:
@@ -54,14 +53,9 @@ def _unclean(lesson: Lesson, script: Script, raises: str) -> Iterator[Problem]:
 def _exercise(
     lesson: Lesson, exercise: Exercise, attempts: Mapping[Attempt, Script]
 ) -> Iterator[Problem]:
-    own = {attempt: script for attempt, script in attempts.items() if attempt.exercise is exercise}
-    for attempt, script in own.items():
-        yield from _attempt(lesson, attempt, script)
-    wrong = [script for attempt, script in own.items() if attempt.role == "wrong"]
-    has_hidden = any(check.hidden for check in exercise.checks)
-    has_verdicts = all(run.status for each in wrong for step, run in each.finished() if step.check)
-    if has_hidden and wrong and has_verdicts and not any(map(_only_hidden_fails, wrong)):
-        yield problem("hidden_catches_nothing", lesson.path, exercise.line, exercise=exercise.id)
+    for attempt, script in attempts.items():
+        if attempt.exercise is exercise:
+            yield from _attempt(lesson, attempt, script)
 
 
 def _attempt(lesson: Lesson, attempt: Attempt, script: Script) -> Iterator[Problem]:
@@ -90,7 +84,7 @@ def _attempt(lesson: Lesson, attempt: Attempt, script: Script) -> Iterator[Probl
             yield at_variant("answer_has_findings", findings="\n".join(findings))
         for noise in {run.noise for _, run in script.finished() if run.noise}:
             yield at_variant("noise", noise=noise)
-    elif attempt.role == "starter" and (passed := [s for s, run in checks if _passes_visible(run)]):
+    elif attempt.role == "starter" and (passed := [s for s, run in checks if run.passes_visible]):
         yield at_variant("starter_passes", line=passed[0].line)
     elif not failed:
         yield at_variant("wrong_passes")
@@ -101,13 +95,11 @@ def _attempt(lesson: Lesson, attempt: Attempt, script: Script) -> Iterator[Probl
             yield at_variant("other_reason", stated=stated, actual=actual, text=failed[0].text)
 
 
-def _passes_visible(run: CellRun) -> bool:
-    return run.status == "right" or run.reached_hidden
-
-
-def _only_hidden_fails(script: Script) -> bool:
-    checks = [run for step, run in script.finished() if step.check]
-    return all(map(_passes_visible, checks)) and any(run.status != "right" for run in checks)
+def _ticked_wrong_answers(lesson: Lesson, attempts: Mapping[Attempt, Script]) -> Iterator[Problem]:
+    for attempt, script in attempts.items():
+        if attempt.role == "wrong" and script.passes_visible and not script.passes:
+            line, exercise = attempt.variant.line, attempt.exercise.id
+            yield problem("wrong_only_hidden", lesson.path, line, exercise=exercise)
 
 
 def _untouched(lesson: Lesson, script: Script) -> Iterator[Problem]:

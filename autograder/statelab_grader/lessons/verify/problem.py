@@ -3,6 +3,19 @@ from pathlib import Path
 
 from statelab_grader.locale import say
 
+# A lesson with one of these works, but its ticks may mislead.
+_WEAKNESSES = (
+    "no_cases",
+    "no_first_case",
+    "empty_case",
+    "hidden_case",
+    "wrong_only_hidden",
+    "memorised",
+    "mutant_passes",
+    "mutant_only_hidden",
+    "not_equivalent",
+)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -10,6 +23,10 @@ class Problem:
     path: Path
     line: int | None
     cause: str
+
+    @property
+    def is_weakness(self) -> bool:
+        return self.code in _WEAKNESSES
 
     def __str__(self) -> str:
         place = f"{self.path}:{self.line}" if self.line else self.path

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from statelab_grader.lessons.verify.handouts import distribution_files, release_
 from statelab_grader.lessons.verify.leaks import files_in, leak_problems
 from statelab_grader.lessons.verify.links import link_problems
 from statelab_grader.lessons.verify.problem import Problem, problem
+from statelab_grader.lessons.verify.strength import Strength, case_problems, check_strength
 from statelab_grader.lessons.verify.structure import structure_problems
 from statelab_grader.lessons.verify.translation import translation_problems, untranslated_problems
 from statelab_grader.lessons.verify.trials import Settings
@@ -32,6 +33,14 @@ class Surroundings:
     linkable: Mapping[str, Path]  # the file of each lesson that a link may name
     settings: Settings
     notebooks: Path | None = None  # where the built notebooks are kept, if anywhere
+    is_strict: bool = False  # in a lesson that names its cases, a weak check is then a problem
+
+
+@dataclass(frozen=True)
+class Proof:
+    problems: list[Problem]
+    advice: list[Problem]
+    strength: Strength
 
 
 def verify(paths: Sequence[Path], surroundings: Surroundings, checkout: Path | None = None) -> None:
@@ -43,9 +52,11 @@ def verify(paths: Sequence[Path], surroundings: Surroundings, checkout: Path | N
     count = len(mistakes)
     for mistake in mistakes:
         print(mistake, flush=True)
-    for lesson, problems in zip(lessons, _side_by_side(lessons, surroundings), strict=True):
-        print("\n".join(map(str, problems)) or _proved(lesson), flush=True)
-        count += len(problems)
+    for lesson, proof in zip(lessons, _side_by_side(lessons, surroundings), strict=True):
+        for advice in proof.advice:
+            print(replace(advice, cause=say("verify.advice", cause=advice.cause)))
+        print("\n".join(map(str, proof.problems)) or _proved(lesson, proof.strength), flush=True)
+        count += len(proof.problems)
     if checkout and not mistakes:
         problems = list(course_problems(lessons, checkout))
         print("\n".join(map(str, problems)) or say("verify.course_proved"), flush=True)
@@ -54,11 +65,24 @@ def verify(paths: Sequence[Path], surroundings: Surroundings, checkout: Path | N
         raise StatelabError(say("verify.failed", count=count))
 
 
-def lesson_problems(lesson: Lesson, surroundings: Surroundings) -> list[Problem]:
+def prove_lesson(lesson: Lesson, surroundings: Surroundings) -> Proof:
+    behaviour = behaviour_problems(lesson, surroundings.settings)
+    works = all(found.is_weakness for found in behaviour)
+    strength = check_strength(lesson, surroundings.settings) if works else Strength()
     problems = [
         *structure_problems(lesson),
-        *behaviour_problems(lesson, surroundings.settings),
+        *case_problems(lesson),
+        *behaviour,
+        *strength.problems,
+        *_notebook_problems(lesson, surroundings),
     ]
+    is_strict = surroundings.is_strict and lesson.names_cases
+    advice = [] if is_strict else [found for found in problems if found.is_weakness]
+    return Proof([found for found in problems if found not in advice], advice, strength)
+
+
+def _notebook_problems(lesson: Lesson, surroundings: Surroundings) -> list[Problem]:
+    problems = []
     for language in languages(lesson):
         if language != lesson.language and (faults := translation_problems(lesson, language)):
             problems += faults
@@ -84,8 +108,8 @@ def course_problems(lessons: Sequence[Lesson], checkout: Path) -> Iterator[Probl
     yield from leak_problems(lessons, files_in(folder) | distribution_files(checkout))
 
 
-def _side_by_side(lessons: Sequence[Lesson], surroundings: Surroundings) -> Iterator[list[Problem]]:
-    prove = partial(lesson_problems, surroundings=surroundings)
+def _side_by_side(lessons: Sequence[Lesson], surroundings: Surroundings) -> Iterator[Proof]:
+    prove = partial(prove_lesson, surroundings=surroundings)
     jobs = min(len(lessons), _processors(), MOST_JOBS)
     if jobs <= 1:
         yield from map(prove, lessons)
@@ -101,7 +125,7 @@ def _processors() -> int:
     return os.cpu_count() or 1
 
 
-def _proved(lesson: Lesson) -> str:
+def _proved(lesson: Lesson, strength: Strength) -> str:
     graded = [exercise for exercise in lesson.exercises if exercise.is_autograded]
     return say(
         "verify.proved",
@@ -109,5 +133,7 @@ def _proved(lesson: Lesson) -> str:
         exercises=len(graded),
         right=sum(1 + len(exercise.right) for exercise in graded),
         wrong=sum(len(exercise.wrong) for exercise in graded),
+        caught=strength.caught,
+        equivalent=strength.equivalent,
         points=f"{lesson.points:g}",
     )

@@ -36,6 +36,15 @@ class Script:
     def finished(self) -> list[tuple[Step, CellRun]]:
         return [(step, step.run) for step in self.steps if step.run is not None]
 
+    @property
+    def passes(self) -> bool:
+        return all(step.run and step.run.status == "right" for step in self.steps if step.check)
+
+    @property
+    def passes_visible(self) -> bool:
+        """Whether the learner would see a tick on each check."""
+        return all(step.run and step.run.passes_visible for step in self.steps if step.check)
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -48,7 +57,6 @@ class Attempt:
 
 def attempt_scripts(lesson: Lesson, exercise: Exercise) -> dict[Attempt, Script]:
     """For each variant: its cell, then the exercise's checks."""
-    after = sum(example.line < exercise.line for example in lesson.examples)
     starter = Variant(exercise.starter, exercise.starter_line, exercise.starter_fails)
     attempts = [
         Attempt(exercise, "starter", starter),
@@ -57,11 +65,14 @@ def attempt_scripts(lesson: Lesson, exercise: Exercise) -> dict[Attempt, Script]
         *(Attempt(exercise, "wrong", variant) for variant in exercise.wrong),
     ]
     return {
-        attempt: Script(
-            (Step(attempt.variant.line, attempt.variant.source), *_whole_checks(exercise)), after
-        )
+        attempt: answer_script(lesson, exercise, Step(attempt.variant.line, attempt.variant.source))
         for attempt in (attempts if exercise.checks else ())
     }
+
+
+def answer_script(lesson: Lesson, exercise: Exercise, answer: Step) -> Script:
+    after = sum(example.line < exercise.line for example in lesson.examples)
+    return Script((answer, *_whole_checks(exercise)), after)
 
 
 def untouched_script(lesson: Lesson) -> Script:

@@ -23,9 +23,12 @@ from statelab import Run  # which loads LangGraph once, before any fork
 from statelab.checking.outcome import Outcome, Status
 from statelab.checking.session import watching
 from statelab.checking.wording import as_text
+from statelab_grader.lessons.verify.memoriser import Memoriser
 
 # A check calls this where its hidden part starts, so one run tells which part failed.
 HIDDEN_STARTS = "_hidden_part_starts"
+# An answer calls this to be replaced by one that memorises.
+MEMORISE = "_memorise"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,10 @@ class CellRun:
     text: str = ""  # what the learner reads
     reached_hidden: bool = False
     findings: tuple[str, ...] = ()  # in its runs, apart from runs that are expected to go wrong
+
+    @property
+    def passes_visible(self) -> bool:
+        return self.status == "right" or self.reached_hidden
 
 
 class LessonShell:
@@ -54,6 +61,7 @@ class LessonShell:
         self._errors: list[str] = []
         self._runs: list[Run] = []
         self._reached_hidden = False
+        self._memoriser = Memoriser()
         self._watch_runs()
 
     def reset(self) -> None:
@@ -62,6 +70,8 @@ class LessonShell:
     def run(self, source: str) -> CellRun:
         self._errors, self._runs, self._reached_hidden = [], [], False
         self._shell.user_ns[HIDDEN_STARTS] = self._note_hidden
+        self._shell.user_ns[MEMORISE] = self._memoriser.take_over
+        self._memoriser.is_learning = True
         outcomes: list[Outcome] = []
         with contextlib.redirect_stderr(io.StringIO()) as stderr, watching(outcomes.append):
             result = self._shell.run_cell(source, store_history=True)
@@ -90,7 +100,7 @@ class LessonShell:
         self._errors.append(_described(sys.exception()))
 
     def _note_hidden(self) -> None:
-        self._reached_hidden = True
+        self._reached_hidden, self._memoriser.is_learning = True, False
 
     def _watch_runs(self) -> None:
         """Have the setup cell import versions of `trace` and `expect` that note each run."""

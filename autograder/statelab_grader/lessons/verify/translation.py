@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from statelab.checking.attempts import fingerprint
 from statelab.locale import DEFAULT_LANGUAGE
+from statelab_grader.lessons.cases import case_names, with_case_names
 from statelab_grader.lessons.model import Lesson, LessonError
 from statelab_grader.lessons.translating.comments import code_of
 from statelab_grader.lessons.translating.entries import Original
@@ -137,5 +138,8 @@ def _behaviour(lesson: Lesson) -> list[object]:
     code = [example.source for example in lesson.examples]
     for exercise in lesson.exercises:
         if exercise.kind != "written":
-            code += [exercise.starter, exercise.answer, *(c.visible for c in exercise.checks)]
+            code += [exercise.starter, exercise.answer]
+            for check in exercise.checks:
+                blanks = dict.fromkeys(case_names(check.visible), "")
+                code.append(with_case_names(check.visible, blanks))
     return [(code_of(source), fingerprint(source)) for source in code]

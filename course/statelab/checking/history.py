@@ -1,0 +1,99 @@
+"""The cells that this kernel has run, and the names that each one defined."""
+
+import ast
+import re
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+
+_DEFINITION = re.compile(r"^(?:(?:async )?def (\w+)|class (\w+)|(\w+) *(?::.*)?=)", re.MULTILINE)
+
+# What IPython's own history lacks, by place in it: the cell's id, and the line that raised.
+_details: dict[int, tuple[str | None, int | None]] = {}
+
+
+@dataclass(frozen=True)
+class ExecutedCell:
+    source: str
+    id: str | None = None  # JupyterLab and VS Code send it; other clients may not
+    failed_at: int | None = None  # the line that raised, or 0 if none of it ran
+
+    def names(self) -> set[str]:
+        """Those that it is written to define."""
+        return {name for name, _, _ in _definitions(self.source)}
+
+    def defined_names(self) -> set[str]:
+        """Those that it got as far as defining."""
+        return {
+            name
+            for name, last_line, _ in _definitions(self.source)
+            if self.failed_at is None or last_line < self.failed_at
+        }
+
+    def imported_names(self) -> set[str]:
+        return {name for name, _, is_import in _definitions(self.source) if is_import}
+
+    @property
+    def may_define_anything(self) -> bool:
+        """A magic such as `%run`, or a star import, defines names that its text doesn't show."""
+        return self.failed_at is None and any(
+            sign in self.source for sign in ("get_ipython()", "import *", "%%")
+        )
+
+
+def keep_details(shell: InteractiveShell) -> None:
+    shell.events.register("post_run_cell", _note_details)
+
+
+def executed_cells(shell: InteractiveShell) -> list[ExecutedCell]:
+    if (history := shell.history_manager) is None:
+        return []
+    pairs = zip(history.input_hist_raw, history.input_hist_parsed, strict=False)
+    # As Python, a cell magic is one call with the cell's code inside a string.
+    sources = (raw if raw.lstrip().startswith("%%") else python for raw, python in pairs)
+    return [ExecutedCell(source, *_details.get(place, ())) for place, source in enumerate(sources)]
+
+
+def _note_details(result: ExecutionResult | None) -> None:
+    history = InteractiveShell.instance().history_manager
+    if result and result.info and result.info.store_history and history:
+        _details[len(history.input_hist_raw) - 1] = result.info.cell_id, _failed_line(result)
+
+
+def _failed_line(result: ExecutionResult) -> int | None:
+    if result.success:
+        return None
+    error = result.error_in_exec
+    frames = traceback.walk_tb(error.__traceback__ if error else None)
+    return next((line for frame, line in frames if frame.f_code.co_name == "<module>"), 0)
+
+
+@lru_cache(maxsize=2048)
+def _definitions(source: str) -> tuple[tuple[str, float, bool], ...]:
+    """Each name, the last line of the statement that defines it, and whether that is an import."""
+    try:
+        return tuple(_walk(ast.parse(source)))
+    except (SyntaxError, ValueError, RecursionError):
+        return tuple(("".join(found), float("inf"), False) for found in _DEFINITION.findall(source))
+
+
+def _walk(node: ast.AST) -> Iterator[tuple[str, float, bool]]:
+    """A loop's variable is left out: nobody gives an answer that way."""
+    last_line = getattr(node, "end_lineno", 0)
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            yield node.name, last_line, False
+        case ast.Import() | ast.ImportFrom():
+            for alias in node.names:
+                yield alias.asname or alias.name.partition(".")[0], last_line, True
+        case ast.Assign() | ast.AnnAssign():
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            for part in (part for target in targets for part in ast.walk(target)):
+                if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
+                    yield part.id, last_line, False
+        case _ if not isinstance(node, ast.expr):
+            for child in ast.iter_child_nodes(node):
+                yield from _walk(child)
