@@ -22,6 +22,7 @@ from statelab.notebook_file import UnreadableNotebook, read_notebook
 from statelab_grader.course import CONFIG_FILE, Course, open_course
 from statelab_grader.course_files import changing, write_whole
 from statelab_grader.grading.gradebook import Grades
+from statelab_grader.grading.python_cells import same_code
 from statelab_grader.grading.store import key_of
 from statelab_grader.lessons import bundled_lessons, lesson_files, read_lesson, source_notebook
 from statelab_grader.lessons.building import as_text
@@ -30,7 +31,7 @@ from statelab_grader.lessons.translations import languages
 from statelab_grader.lms.points import with_points
 from statelab_grader.locale import say
 
-Change = Literal["added", "same", "kept", "updated"]
+Change = Literal["added", "same", "kept", "updated", "updated_checks"]
 
 _TEMPLATES = Path(__file__).parent / "grading" / "templates"
 
@@ -149,13 +150,32 @@ def _add(course: Course, name: str, notebook: NotebookNode, update: bool) -> Cha
     if source.exists():
         change = "same" if source.read_bytes() == content else "updated" if update else "kept"
     if change == "updated":
+        if _checks_differ(source, notebook):
+            change = "updated_checks"
         backup = course.private / "replaced" / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}.ipynb"
         write_whole(backup, source.read_bytes())
         released.unlink(missing_ok=True)  # so that a run cut short here is finished by the next
-    if change in ("added", "updated"):
+    if change not in ("same", "kept"):
         write_whole(source, content)
     with course.gradebook() as gradebook:
         is_known = Grades(gradebook, course.config).knows(name, name)
     if change == "added" or not (is_known and released.exists()):
         release(course, name)
     return change
+
+
+def _checks_differ(source: Path, new: NotebookNode) -> bool:
+    """Whether the same work could get another verdict from `new` than from the file."""
+    try:
+        before = _graded_code(read_notebook(source))
+    except UnreadableNotebook:
+        return True
+    return any(
+        not same_code(before.get(name, ""), code) for name, code in _graded_code(new).items()
+    )
+
+
+def _graded_code(notebook: NotebookNode) -> dict[str, str]:
+    code = (cell for cell in notebook.cells if cell.cell_type == "code")
+    cells = ((cell.metadata.get("nbgrader", {}), cell.source) for cell in code)
+    return {about.get("grade_id"): source for about, source in cells if about.get("grade")}

@@ -53,6 +53,8 @@ CELLS = {
     "right": CHECK,
     "broken": RIGHT + "(",
     "stale": CHECK,
+    "answer again": RIGHT,
+    "right again": CHECK,
     "no guess": GUESS % "...",
     "wrong guess": GUESS % '{"value": 2}',
     "right guess": GUESS % '{"value": 1}',
@@ -85,6 +87,7 @@ def card_of(outputs):
         ("looped", "wrong", True, "after 25 steps"),
         ("empty", "wrong", True, "expected nothing"),
         ("right", "right", False, "Right"),
+        ("stale", "wrong", True, "older try"),
         ("no guess", "untried", False, "Not tried"),
         ("wrong guess", "wrong", False, "your guess: 2"),
         ("right guess", "right", False, "Right"),
@@ -141,11 +144,6 @@ def test_a_fingerprint_ignores_comments_but_not_indentation_or_a_hash_in_a_strin
     assert fingerprint("a = 1  # one\r\n\r\n# two\r\nb = 2") == fingerprint("a=1\nb=2\n")
     assert fingerprint("if a:\n    b\n    c") != fingerprint("if a:\n    b\nc")
     assert fingerprint("a = '#1'") != fingerprint("a = '#2'")
-
-
-def test_a_card_warns_when_the_answers_cell_last_ended_in_an_error(outputs):
-    assert "older try" in card_of(outputs["stale"])["text/html"]
-    assert "older try" not in card_of(outputs["right"])["text/html"]
 
 
 @pytest.mark.parametrize(("label", "has_run"), [("len(run.visited)", True), ("merge(1, 2)", False)])

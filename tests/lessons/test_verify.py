@@ -29,7 +29,8 @@ def short_sample(folder, *edits):
 
 def problems_of(path):
     lesson = read_lesson(path)
-    return list(structure_problems(lesson)) or behaviour_problems(lesson, SETTINGS)
+    problems = list(structure_problems(lesson)) or behaviour_problems(lesson, SETTINGS)
+    return [problem for problem in problems if not problem.is_weakness]  # see test_strength.py
 
 
 def test_the_sample_is_sound():
@@ -78,7 +79,6 @@ FAULTS = {
         [('"build"', '"repair"'), ("starter\ndef double", 'starter fails="visited"\ndef double')],
         '"visited"',
     ),
-    "hidden_catches_nothing": ([('["count"] + 2', '["count"] + 3')], 'exercise="double"'),
     "variant_stopped": (
         [('return {"count": state["total"] * 2}', "import os; os._exit(1)")],
         "error:KeyError",

@@ -138,10 +138,11 @@ def test_a_new_entry_is_stamped_and_put_in_its_place(lesson):
 
 def test_verify_reports_a_stale_translation(lesson, monkeypatch):
     monkeypatch.setattr(proof, "behaviour_problems", lambda *_: [])  # slow, and English only
+    monkeypatch.setattr(proof, "check_strength", lambda *_: proof.Strength())
     surroundings = proof.Surroundings({}, trials.Settings(20))
-    assert proof.lesson_problems(lesson, surroundings) == []
+    assert proof.prove_lesson(lesson, surroundings).problems == []
     edit(lesson.path, HINT, "Return a dict.")
-    problems = proof.lesson_problems(read_lesson(lesson.path), surroundings)
+    problems = proof.prove_lesson(read_lesson(lesson.path), surroundings).problems
     assert [problem.code for problem in problems] == ["outdated"]
 
 

@@ -3,12 +3,13 @@
 from pathlib import Path
 
 SAMPLE_LESSONS = Path(__file__).parent
-SAMPLE_LESSON = SAMPLE_LESSONS / "01_sample.py"
+SAMPLE_LESSON = SAMPLE_LESSONS / "01_sample.py"  # its checks are `with` blocks, and weak
+CASES_LESSON = SAMPLE_LESSONS / "with_cases" / "02_cases.py"
 
 
-def edited_sample(folder, *edits, name="01_sample"):
+def edited_sample(folder, *edits, name="01_sample", sample=SAMPLE_LESSON):
     """Write the sample into `folder`, with the first `old` of each `(old, new)` replaced."""
-    text = SAMPLE_LESSON.read_text(encoding="utf-8")
+    text = sample.read_text(encoding="utf-8")
     for old, new in edits:
         assert old in text, f"the sample has no {old!r}"
         text = text.replace(old, new, 1)

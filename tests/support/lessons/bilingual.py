@@ -22,8 +22,12 @@ COMMENTED = (
 
 
 def bilingual_sample(folder, *edits):
+    return with_korean(edited_sample(folder, *COMMENTED, *edits))
+
+
+def with_korean(path):
     """Each entry of its translation is the English, with KOREAN at the end of the first line."""
-    text = LessonText(read_lesson(edited_sample(folder, *COMMENTED, *edits)), "ko")
+    text = LessonText(read_lesson(path), "ko")
     text.path.parent.mkdir(exist_ok=True)
     text.save(
         {
