@@ -78,21 +78,24 @@ timeline(run)
 # Every example is yours to play with: change the `3` above and run it again.
 #
 # An exercise has two cells. You write in the first. The second is its check, which runs your graph
-# and compares the state with what it should be. A check ends in one of three ways:
+# and compares the state with what it should be. It starts with two lines like `@check("give_stamps")`
+# and `def _(case):`. They only set the check up, and you don't need to understand them.
+#
+# A check ends in one of three ways:
 #
 # | It says | It means |
 # |---|---|
 # | ○ Not tried yet | Your cell is still as it came, or you haven't run it. |
-# | ✗ Not right yet | Something differs. It tells you what, and which node did it. |
-# | ✓ Right | Your answer works on the inputs that the check tried. |
+# | ✗ Not right yet | A requirement is not met. The check names it, and shows what differs and which node did it. |
+# | ✓ Right | Your answer meets every requirement of the exercise. |
 #
 # A check sees your answer as it was **when you last ran its cell**. So after each change, run your
-# cell first and the check second. If your own cell ends in an error, mend that before you check:
+# cell first and the check second. If your own cell ends in an error, fix that before you check:
 # the check may still be looking at your previous try.
 
 # %% [markdown] exercise="give_stamps" kind="build" title="Stamp the loyalty card"
-# Customers get 2 stamps for each cup. Finish the node `give_stamps`, so that it sets `stamps`.
-# Put your line in place of `raise NotImplementedError`.
+# Customers get 2 stamps for each cup. Finish the node `give_stamps`, so that it sets `stamps` and
+# changes nothing else. Put your line in place of `raise NotImplementedError`.
 #
 # Checks are free, so try for all three outcomes. Run the check first. Then write
 # `return {"stamps": 0}` on purpose, and read what it says. Then get it right. If you are stuck,
@@ -113,12 +116,19 @@ def give_stamps(state):
 
 
 # %% check points=1
-run = trace(stamp_cafe, {"cups": 3})
-expect(run, {"stamps": 6})
+case("Each cup earns 2 stamps")
+expect(trace(stamp_cafe, {"cups": 3}), {"stamps": 6})
+expect(trace(stamp_cafe, {"cups": 1}), {"stamps": 2})
+
+case("The rest of the order stays the same")
+expect(trace(stamp_cafe, {"cups": 3}), {"cups": 3, "total": 12})
 
 # %% hidden
-expect(trace(stamp_cafe, {"cups": 1}), {"stamps": 2, "cups": 1, "total": 4})
+case("Each cup earns 2 stamps")
 expect(trace(stamp_cafe, {"cups": 7}), {"stamps": 14})
+
+case("The rest of the order stays the same")
+expect(trace(stamp_cafe, {"cups": 2}), {"cups": 2, "total": 8})
 
 # %% [markdown] hint
 # A node returns a dict with the keys that it sets. Look at how `price` sets `total`.
@@ -147,6 +157,12 @@ def give_stamps(state):
     return {"stamps": 2}
 
 
+# %% wrong fails="key:cups"
+def give_stamps(state):
+    state["cups"] *= 2
+    return {"cups": state["cups"], "stamps": state["cups"]}
+
+
 # %% right
 def give_stamps(state):
     cups = state["cups"]
@@ -154,12 +170,14 @@ def give_stamps(state):
 
 
 # %% [markdown] id="hidden-checks"
-# You can read a check: `trace` runs your graph on an input, and `expect` says what the state should
-# hold at the end. This one tries only 3 cups, so `return {"stamps": 6}` would pass it.
+# You can read a check. Each `case` line names one requirement, and the lines under it test that
+# requirement: `trace` runs your graph on an input, and `expect` says what the state should hold at
+# the end. The check stops at the first requirement that is not met.
 #
-# When your work is graded, **hidden checks** try other inputs too. They ask for nothing that the
-# exercise doesn't say, so answer the exercise rather than its one example. Try other inputs
-# yourself: add a cell with the toolbar's **+**, and run `timeline(trace(stamp_cafe, {"cups": 5}))`.
+# A check tests all that its exercise asks for. When your work is graded, **hidden checks** test the
+# same requirements on other data too. So a ✓ means full marks, unless your answer only copies the
+# check's numbers. You can try other inputs yourself: add a cell with the toolbar's **+**, and run
+# `timeline(trace(stamp_cafe, {"cups": 5}))`.
 #
 # ## When nothing crashes
 #
@@ -177,10 +195,10 @@ timeline(run)
 
 # %% [markdown] exercise="discount" kind="repair" title="The discount that never comes"
 # A *repair* gives you code that is wrong. In `discount_cafe`, an order of **5 cups or more** should
-# cost 3 less, and smaller orders should cost what they did. Customers say that they never get
-# the discount.
+# cost 3 less, and smaller orders should cost what they did. The receipt should show the final
+# total. Customers say that they never get the discount.
 #
-# Run both cells as they are, and open *What the check sees so far*. Then mend `discount`.
+# Run both cells as they are, and open *What the check sees so far*. Then fix `discount`.
 
 
 # %% starter fails="unknown-key"
@@ -201,12 +219,28 @@ def discount(state):
 
 
 # %% check points=1
-run = trace(discount_cafe, {"cups": 6})
-expect(run, {"total": 21, "receipt": "6 cups, 21 to pay"})
+case("An order of more than 5 cups costs 3 less")
+expect(trace(discount_cafe, {"cups": 6}), {"total": 21})
+expect(trace(discount_cafe, {"cups": 10}), {"total": 37})
+
+case("An order of exactly 5 cups costs 3 less too")
+expect(trace(discount_cafe, {"cups": 5}), {"total": 17})
+
+case("A smaller order gets no discount")
+expect(trace(discount_cafe, {"cups": 4}), {"total": 16})
+
+case("The receipt shows the final total")
+expect(trace(discount_cafe, {"cups": 6}), {"receipt": "6 cups, 21 to pay"})
 
 # %% hidden
-expect(trace(discount_cafe, {"cups": 5}), {"total": 17, "receipt": "5 cups, 17 to pay"})
-expect(trace(discount_cafe, {"cups": 4}), {"total": 16})
+case("An order of more than 5 cups costs 3 less")
+expect(trace(discount_cafe, {"cups": 8}), {"total": 29})
+
+case("A smaller order gets no discount")
+expect(trace(discount_cafe, {"cups": 2}), {"total": 8})
+
+case("The receipt shows the final total")
+expect(trace(discount_cafe, {"cups": 7}), {"receipt": "7 cups, 25 to pay"})
 
 # %% [markdown] hint
 # The sum is right. Where does it go? Compare the key that `discount` returns with the keys listed
