@@ -95,7 +95,8 @@ timeline(trace(post_office, {"city": "Busan", "kilos": 2}))
 
 # %% [markdown] exercise="count_words" kind="build" title="Your first node"
 # A telegram is paid by the word. Finish the node `count_words`, so that it sets `words` to the
-# number of words in `text`. Words are separated by one or more spaces.
+# number of words in `text`. Words are separated by one or more spaces, and an empty text has none.
+# Leave `text` as it is.
 
 
 # %% starter
@@ -121,13 +122,30 @@ def count_words(state: Telegram) -> dict:
 
 
 # %% check points=1
-run = trace(telegram_graph, {"text": "arriving on Monday"})
+case("`words` is the number of words in `text`")
+expect(trace(telegram_graph, {"text": "arriving on Monday"}), {"words": 3})
+expect(trace(telegram_graph, {"text": "we're very very late"}), {"words": 4})
+
+case("Extra spaces add no words")
+run = trace(telegram_graph, {"text": " all  is   well "})
 expect(run, {"words": 3})
 
-# %% hidden
-run = trace(telegram_graph, {"text": "all  is   well here"})
-expect(run, {"words": 4, "text": "all  is   well here"})
+case("`text` stays as it is")
+expect(run, {"text": " all  is   well "})
+
+case("An empty text has 0 words")
 expect(trace(telegram_graph, {"text": ""}), {"words": 0})
+
+# %% hidden
+case("`words` is the number of words in `text`")
+expect(trace(telegram_graph, {"text": "send the keys and the map"}), {"words": 6})
+
+case("Extra spaces add no words")
+run = trace(telegram_graph, {"text": "come   home "})
+expect(run, {"words": 2})
+
+case("`text` stays as it is")
+expect(run, {"text": "come   home "})
 
 # %% [markdown] hint
 # The text is `state["text"]`. Return the count inside a dict, under the key that it is for.
@@ -149,6 +167,17 @@ def count_words(state: Telegram) -> dict:
 # %% wrong fails="key:words"
 def count_words(state: Telegram) -> dict:
     print({"words": len(state["text"].split())})
+
+
+# %% wrong fails="key:words"
+def count_words(state: Telegram) -> dict:
+    return {"words": len(set(state["text"].split()))}
+
+
+# %% wrong fails="key:text"
+def count_words(state: Telegram) -> dict:
+    words = state["text"].split()
+    return {"text": words, "words": len(words)}
 
 
 # %% right
@@ -208,20 +237,41 @@ class Booking(TypedDict):
 
 
 # %% check points=1
+case("A booking gets its cost and its message")
 run = trace(booking_graph, {"guest": "the choir", "nights": 2, "rate": 80})
 expect(run, {"cost": 160, "message": "Booked for the choir"})
 
+case("A booking has a deposit if it costs more than 500, and only then")
+run = trace(booking_graph, {"guest": "the band", "nights": 3, "rate": 167})
+expect(run, {"deposit": 100})
+run = trace(booking_graph, {"guest": "the band", "nights": 5, "rate": 100})
+expect(run, {"deposit": ABSENT})  # ABSENT means "no such key"
+
+case("Each key has a type that fits its value")
+types = Booking.__annotations__  # the schema as a dict, from each key to its type
+wrong_types = {}
+for key in ["nights", "rate", "cost", "deposit"]:
+    if types[key] in [str, bool, list, list[str], list[int]]:
+        wrong_types[key] = types[key].__name__
+for key in ["guest", "message"]:
+    if types[key] in [int, float, bool, list, list[str], list[int]]:
+        wrong_types[key] = types[key].__name__
+expect_value("wrong_types", wrong_types, {})
+
 # %% hidden
+case("A booking gets its cost and its message")
 run = trace(booking_graph, {"guest": "the team", "nights": 7, "rate": 90})
-expect(run, {"cost": 630, "message": "Booked for the team", "deposit": 100})
+expect(run, {"cost": 630, "message": "Booked for the team"})
+
+case("A booking has a deposit if it costs more than 500, and only then")
+expect(run, {"deposit": 100})
 
 # %% [markdown] hint
 # Go through the nodes line by line. Each `state["..."]` reads a key, and each key in a returned
 # dict writes one.
 
 # %% [markdown] hint
-# There are six keys in all. One of them is written only for an expensive booking, which the check
-# above doesn't try.
+# There are six keys in all. One of them is written only for an expensive booking.
 
 
 # %% wrong fails="key:deposit unknown-key"
@@ -249,6 +299,16 @@ class Booking(TypedDict):
     cost: int
     message: str
     deposit: int
+
+
+# %% wrong fails="value"
+class Booking(TypedDict):
+    nights: int
+    rate: int
+    guest: str
+    cost: int
+    message: str
+    deposit: bool
 
 
 # %% right
@@ -343,12 +403,21 @@ builder.add_edge("add_delivery", END)
 sale_graph = builder.compile()
 
 # %% check points=2
+case("The graph runs without an error")
 run = trace(sale_graph, {"amount": 60})
+expect(run)
+
+case("Delivery is always paid in full")
+expect(trace(sale_graph, {"amount": 0}), {"amount": 4})
+
+case("The goods are half price, and the voucher comes off that price")
 expect(run, {"amount": 24})
+expect(trace(sale_graph, {"amount": 8}), {"amount": 4})
 
 # %% hidden
-expect(trace(sale_graph, {"amount": 8}), {"amount": 4})
+case("The goods are half price, and the voucher comes off that price")
 expect(trace(sale_graph, {"amount": 100}), {"amount": 44})
+expect(trace(sale_graph, {"amount": 14}), {"amount": 4})
 
 # %% [markdown] hint
 # Put the three nodes in order on paper first. Three nodes in a row take four edges, counting the
@@ -409,7 +478,8 @@ print(post_office.invoke({"city": "Jeju", "kilos": 10}))
 # %% [markdown] exercise="missing_step" kind="repair" title="The step that never runs"
 # `signup_graph` should tidy an email address, then hide any mention of `admin` in it, and then
 # write the greeting. It compiles and runs, but the greeting never comes. The nodes are right.
-# Mend the wiring.
+# Fix the wiring, so that each runs once. In the check, `visited` lists the nodes that should run,
+# in order.
 
 
 # %% starter fails="key:greeting"
@@ -469,12 +539,30 @@ builder.add_edge("greet", END)
 signup_graph = builder.compile()
 
 # %% check points=1
+case("The run ends with a greeting")
 run = trace(signup_graph, {"email": " Reader@Example.org "})
-expect(run, {"greeting": "Welcome, reader@example.org"})
+expect(run, {"greeting": str})  # any text
+
+case("The address is tidied")
+expect(run, {"email": "reader@example.org"})
+
+case("`admin` is hidden, even if it came in capitals")
+run = trace(signup_graph, {"email": "ADMIN@example.org"})
+expect(run, {"email": "*****@example.org"})
+
+case("The greeting shows the final address")
+expect(run, {"greeting": "Welcome, *****@example.org"})
+
+case("Each node runs once, in the order that the exercise gives")
+expect(run, visited=["tidy", "hide_admin", "greet"])
 
 # %% hidden
-run = trace(signup_graph, {"email": "ADMIN@example.org"})
-expect(run, {"email": "*****@example.org", "greeting": "Welcome, *****@example.org"})
+case("`admin` is hidden, even if it came in capitals")
+run = trace(signup_graph, {"email": "Admin@admin.example.org"})
+expect(run, {"email": "*****@*****.example.org"})
+
+case("The greeting shows the final address")
+expect(run, {"greeting": "Welcome, *****@*****.example.org"})
 
 # %% [markdown] hint
 # Add a cell with `timeline(trace(signup_graph, {"email": "a@example.org"}))`, and look at the
@@ -515,6 +603,23 @@ builder.add_edge(START, "hide_admin")
 builder.add_edge("hide_admin", "greet")
 signup_graph = builder.compile()
 
+
+# %% wrong fails="visited"
+class Signup(TypedDict):
+    email: str
+    greeting: str
+
+
+builder = StateGraph(Signup)
+builder.add_node("tidy", lambda state: {"email": state["email"].strip().lower()})
+builder.add_node("hide_admin", lambda state: {"email": state["email"].replace("admin", "*****")})
+builder.add_node("greet", lambda state: {"greeting": f"Welcome, {state['email']}"})
+builder.add_edge(START, "tidy")
+builder.add_edge("tidy", "hide_admin")
+builder.add_edge("tidy", "greet")
+builder.add_edge("hide_admin", "greet")
+signup_graph = builder.compile()
+
 # %% [markdown] id="spellings"
 # ## Other ways to write it
 #
@@ -544,8 +649,7 @@ builder.compile().invoke({"city": "Busan", "kilos": 2})
 # show the final postage.
 #
 # A node that has nothing to change can return `{}`. Take out any arrow that you no longer want: if
-# two leave a node, **both** are followed. In the check, `visited` lists the nodes that should run,
-# in order.
+# two leave a node, **both** are followed. No node should run twice.
 
 # %% starter
 workflow = StateGraph(Parcel)
@@ -575,17 +679,36 @@ workflow.add_edge("print_label", "__end__")
 heavy_graph = workflow.compile()
 
 # %% check points=2
+case("The graph runs without an error")
 run = trace(heavy_graph, {"city": "Daegu", "kilos": 30})
-expect(
-    run,
-    {"postage": 78, "label": "To Daegu, paid 78"},
-    visited=["charge", "surcharge", "print_label"],
-)
+expect(run)
+
+case("A parcel of more than 20 kilos pays 15 more")
+expect(run, {"postage": 78})
+expect(trace(heavy_graph, {"city": "Daegu", "kilos": 21}), {"postage": 60})
+
+case("The label shows the final postage")
+expect(run, {"label": "To Daegu, paid 78"})
+
+case("`surcharge` and the two old nodes each run once, in order")
+expect(run, visited=["charge", "surcharge", "print_label"])
+
+case("A parcel of 20 kilos or less pays what it did, and gets its label")
+run = trace(heavy_graph, {"city": "Jeju", "kilos": 2})
+expect(run, {"postage": 7, "label": "To Jeju, paid 7"})
+expect(trace(heavy_graph, {"city": "Jeju", "kilos": 20}), {"postage": 43})
 
 # %% hidden
-run = trace(heavy_graph, {"city": "Ulsan", "kilos": 20})
-expect(run, {"postage": 43, "label": "To Ulsan, paid 43"})
-expect(trace(heavy_graph, {"city": "Ulsan", "kilos": 21}), {"postage": 60})
+case("A parcel of more than 20 kilos pays 15 more")
+run = trace(heavy_graph, {"city": "Ulsan", "kilos": 45})
+expect(run, {"postage": 108})
+
+case("The label shows the final postage")
+expect(run, {"label": "To Ulsan, paid 108"})
+
+case("A parcel of 20 kilos or less pays what it did, and gets its label")
+run = trace(heavy_graph, {"city": "Suwon", "kilos": 19})
+expect(run, {"postage": 41, "label": "To Suwon, paid 41"})
 
 # %% [markdown] hint
 # The new node needs the postage that `charge` wrote, and `print_label` needs the new node's.
@@ -626,7 +749,7 @@ heavy_graph = builder.compile()
 
 # %% [markdown] exercise="report_card" kind="build" title="A graph from nothing"
 # Build `report_graph`: its schema, three nodes and their edges. Its input has `subject`, a string,
-# and `scores`, a list of one or more numbers.
+# and `scores`, a list of one or more numbers. The nodes run in this order:
 #
 # | Node | It sets | To |
 # |---|---|---|
@@ -669,19 +792,47 @@ builder.add_edge("announce", END)
 report_graph = builder.compile()
 
 # %% check points=3
-run = trace(report_graph, {"subject": "Physics", "scores": [70, 80, 90]})
-expect(
-    run,
-    {"mean": 80.0, "passed": True, "report": "Physics: pass"},
-    visited=["average", "judge", "announce"],
-)
+case("The graph runs without an error")
+good = trace(report_graph, {"subject": "Physics", "scores": [70, 80, 96]})
+poor = trace(report_graph, {"subject": "Music", "scores": [30, 30, 40, 80]})
+expect(good)
+expect(poor)
+
+case("`average`, `judge` and `announce` run in that order")
+expect(good, visited=["average", "judge", "announce"])
+
+case("`mean` is the mean of `scores`")
+expect(good, {"mean": 82})
+expect(poor, {"mean": 45})
+
+case("`mean` is not rounded")
+close = trace(report_graph, {"subject": "Latin", "scores": [100, 40, 39]})
+expect(close, {"mean": 179 / 3})
+
+case("`passed` is `True` for a mean of 60 or more, else `False`")
+expect(good, {"passed": True})
+expect(poor, {"passed": False})
+expect(close, {"passed": False})
+expect(trace(report_graph, {"subject": "Art", "scores": [60]}), {"passed": True})
+
+case("`report` gives the subject, then pass or fail")
+expect(good, {"report": "Physics: pass"})
+expect(close, {"report": "Latin: fail"})
+expect(trace(report_graph, {"subject": "Art", "scores": [60]}), {"report": "Art: pass"})
 
 # %% hidden
-run = trace(report_graph, {"subject": "Music", "scores": [59, 60]})
-expect(run, {"mean": 59.5, "passed": False, "report": "Music: fail"})
-expect(trace(report_graph, {"subject": "Art", "scores": [60]}), {"report": "Art: pass"})
-run = trace(report_graph, {"subject": "Latin", "scores": [100, 40, 39]})
-expect(run, {"mean": 179 / 3, "report": "Latin: fail"})
+case("`mean` is not rounded")
+close = trace(report_graph, {"subject": "History", "scores": [59, 60]})
+expect(close, {"mean": 59.5})
+
+case("`passed` is `True` for a mean of 60 or more, else `False`")
+enough = trace(report_graph, {"subject": "Drama", "scores": [50, 70]})
+expect(enough, {"passed": True})
+expect(close, {"passed": False})
+
+case("`report` gives the subject, then pass or fail")
+expect(enough, {"report": "Drama: pass"})
+expect(close, {"report": "History: fail"})
 
 # %% [markdown] hint
 # Start with the schema. It has five keys: two from the input, and one that each node sets.
@@ -710,7 +861,7 @@ def average(state: Parcel) -> dict:
     return {"mean": sum(state["scores"]) / len(state["scores"])}
 
 
-# %% wrong fails="key:report"
+# %% wrong fails="key:passed"
 def judge(state: Exam) -> dict:
     return {"passed": state["mean"] > 60}
 
@@ -721,6 +872,11 @@ class Exam(TypedDict):
     scores: list[int]
     mean: float
     passed: bool
+
+
+# %% wrong fails="key:passed"
+def judge(state: Exam) -> dict:
+    return {"passed": round(state["mean"]) >= 60}
 
 
 # %% right
