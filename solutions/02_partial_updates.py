@@ -153,12 +153,40 @@ def settle(state: Refund) -> dict:
 
 
 # %% check points=1
-run = trace(refund_graph, {"price": 30, "opened": True})
-expect(run, {"refund": 22, "status": "settled"}, writes={"settle": ["refund", "status"]})
+case("`refund` is the price less the fee")
+opened = trace(refund_graph, {"price": 30, "opened": True})
+expect(opened, {"refund": 22})
+expect(trace(refund_graph, {"price": 45, "opened": False}), {"refund": 45})
+
+case("`settle` works with any `fee`")
+settle_alone = in_a_row(Refund, [settle])
+run = trace(settle_alone, {"price": 4, "opened": True, "fee": 3, "status": "approved"})
+expect(run, {"refund": 1})
+
+case("`refund` is never less than 0")
+cheap = trace(refund_graph, {"price": 7, "opened": True})
+expect(cheap, {"refund": 0})
+expect(trace(refund_graph, {"price": 8, "opened": True}), {"refund": 0})
+
+case('`status` always ends as `"settled"`')
+expect(opened, {"status": "settled"})
+expect(cheap, {"status": "settled"})
+
+case("`settle` returns its two keys and no others")
+expect(opened, writes={"settle": ["refund", "status"]})
+expect(cheap, writes={"settle": ["refund", "status"]})
 
 # %% hidden
+case("`refund` is the price less the fee")
+run = trace(refund_graph, {"price": 64, "opened": True})
+expect(run, {"refund": 56})
+expect(trace(refund_graph, {"price": 12, "opened": False}), {"refund": 12})
+
+case("`refund` is never less than 0")
 expect(trace(refund_graph, {"price": 5, "opened": True}), {"refund": 0})
-expect(trace(refund_graph, {"price": 45, "opened": False}), {"refund": 45, "status": "settled"})
+
+case("`settle` returns its two keys and no others")
+expect(run, writes={"settle": ["refund", "status"]})
 
 # %% [markdown] hint
 # `approve` doesn't pass `fee` on, and it doesn't need to. What is `settle` given?
@@ -174,6 +202,19 @@ def settle(state: Refund) -> dict:
 
 # %% wrong fails="key:refund"
 def settle(state: Refund) -> dict:
+    return {"refund": state["price"] - state["fee"], "status": "settled"}
+
+
+# %% wrong fails="key:refund"
+def settle(state: Refund) -> dict:
+    fee = 8 if state["opened"] else 0
+    return {"refund": max(0, state["price"] - fee), "status": "settled"}
+
+
+# %% wrong fails="key:status"
+def settle(state: Refund) -> dict:
+    if state["price"] < state["fee"]:
+        return {"refund": 0}
     return {"refund": state["price"] - state["fee"], "status": "settled"}
 
 
@@ -231,12 +272,27 @@ def lend(state: Shelf) -> dict:
 
 
 # %% check points=1
+case("A loan takes 1 off `copies`")
 run = trace(loan_graph, {"copies": 3})
-expect(run, {"copies": 2, "outcome": "lent"})
+expect(run, {"copies": 2})
+expect(trace(loan_graph, {"copies": 10}), {"copies": 9})
+
+case('After a loan, `outcome` is `"lent"`')
+expect(run, {"outcome": "lent"})
+
+case("The last copy can be lent")
+expect(trace(loan_graph, {"copies": 1}), {"copies": 0, "outcome": "lent"})
+
+case('With no copies left, `outcome` is `"waitlist"` and `copies` stays 0')
+expect(trace(loan_graph, {"copies": 0}), {"copies": 0, "outcome": "waitlist"})
 
 # %% hidden
-expect(trace(loan_graph, {"copies": 0}), {"copies": 0, "outcome": "waitlist"})
-expect(trace(loan_graph, {"copies": 1}), {"copies": 0, "outcome": "lent"})
+case("A loan takes 1 off `copies`")
+run = trace(loan_graph, {"copies": 7})
+expect(run, {"copies": 6})
+
+case('After a loan, `outcome` is `"lent"`')
+expect(run, {"outcome": "lent"})
 
 # %% [markdown] hint
 # `-=` is an assignment too. Which keys does `lend` return when it lends a book?
@@ -256,6 +312,12 @@ def lend(state: Shelf) -> dict:
     if state["copies"] == 0:
         return {"outcome": "waitlist"}
     return {"outcome": "lent", "copies": state["copies"]}
+
+
+# %% wrong fails="key:outcome"
+def lend(state: Shelf) -> dict:
+    left = max(0, state["copies"] - 1)
+    return {"copies": left, "outcome": "lent" if left else "waitlist"}
 
 
 # %% right
@@ -290,8 +352,10 @@ timeline(run)
 
 # %% [markdown] exercise="dropped_keys" kind="repair" title="Two values go missing"
 # `review_graph` should end with the review's `stars`, its `mood`, and, for 1 star only,
-# `follow_up` set to `True`. It has two faults, and they need different cures: one is in a node, and
-# one is in the schema. Mend both.
+# `follow_up` set to `True`. The mood is `"happy"` for 4 stars or more, else `"unhappy"`.
+#
+# The graph has two faults, and they need different cures: one is in a node, and one is in the
+# schema. Fix both.
 
 
 # %% starter fails="unknown-key"
@@ -331,21 +395,54 @@ def read_mood(state: Review) -> dict:
 
 
 # %% check points=1
-run = trace(review_graph, {"text": "***** Lovely"})
-expect(run, {"stars": 5, "mood": "happy"})
+case("`stars` is the number of stars in the text")
+five = trace(review_graph, {"text": "***** Lovely"})
+one = trace(review_graph, {"text": "* It broke"})
+expect(five, {"stars": 5})
+expect(one, {"stars": 1})
+
+case('`mood` is `"happy"` for 4 stars or more, else `"unhappy"`')
+expect(five, {"mood": "happy"})
+expect(one, {"mood": "unhappy"})
+expect(trace(review_graph, {"text": "**** Good"}), {"mood": "happy"})
+expect(trace(review_graph, {"text": "*** Fair"}), {"mood": "unhappy"})
+
+case("A review with 1 star has `follow_up` set to `True`")
+expect(one, {"follow_up": True})
+
+case("No other review gets a follow-up")
+followed_up = []
+for text in ["No stars", "** Slow", "***** Lovely"]:
+    run = trace(review_graph, {"text": text})
+    expect(run)
+    if run.state.get("follow_up"):
+        followed_up.append(text)
+expect_value("followed_up", followed_up, [])
 
 # %% hidden
-run = trace(review_graph, {"text": "* It broke"})
-expect(run, {"stars": 1, "mood": "unhappy", "follow_up": True})
-run = trace(review_graph, {"text": "** Slow"})
-expect(run, {"stars": 2, "mood": "unhappy"})
+case("`stars` is the number of stars in the text")
+four = trace(review_graph, {"text": "Works well ****"})
+one = trace(review_graph, {"text": "Never came *"})
+expect(four, {"stars": 4})
+expect(one, {"stars": 1})
+
+case('`mood` is `"happy"` for 4 stars or more, else `"unhappy"`')
+expect(four, {"mood": "happy"})
+expect(one, {"mood": "unhappy"})
+
+case("A review with 1 star has `follow_up` set to `True`")
+expect(one, {"follow_up": True})
+
+case("No other review gets a follow-up")
+run = trace(review_graph, {"text": "Too loud **"})
+expect(run)
 expect_value('bool(run.state.get("follow_up"))', bool(run.state.get("follow_up")), False)
 
 # %% [markdown] hint
 # List the keys that the nodes return, and tick each one off against `Review`, letter by letter.
 
 # %% [markdown] hint
-# The check above shows only one of the faults. To see the other, trace a review with one star:
+# One of the faults shows only for some reviews. To see both, trace a review with one star:
 # `timeline(trace(review_graph, {"text": "* Bad"}))`.
 
 
@@ -372,6 +469,11 @@ def read_mood(state: Review) -> dict:
 # %% wrong fails="value"
 def flag(state: Review) -> dict:
     return {"follow_up": state["mood"] == "unhappy"}
+
+
+# %% wrong fails="value"
+def flag(state: Review) -> dict:
+    return {"follow_up": state["stars"] <= 1}
 
 
 # %% right
@@ -401,8 +503,9 @@ timeline(run)
 # Using `.get` on a key that must be there only turns a loud error into a quiet wrong answer.
 
 # %% [markdown] exercise="unset_keys" kind="repair" title="Required or optional?"
-# `invoice_graph` should set `total` to the subtotal plus a tip. The input always has `prices`. It
-# may have `tip`, which is any amount from 0 up; without one, the tip is 2.
+# `invoice_graph` should set `total` to the `subtotal` that `add_up` works out, plus a tip. The
+# input always has `prices`. It may have `tip`, which is any amount from 0 up; without one, the tip
+# is 2.
 #
 # `add_tip` reads two keys that can be missing. Give each the cure that it needs.
 
@@ -445,12 +548,30 @@ def add_tip(state: Invoice) -> dict:
 invoice_graph = in_a_row(Invoice, [add_up, add_tip])
 
 # %% check points=2
+case("`total` is the subtotal plus the tip")
 expect(trace(invoice_graph, {"prices": [10, 5], "tip": 3}), {"subtotal": 15, "total": 18})
-expect(trace(invoice_graph, {"prices": [10, 5]}), {"subtotal": 15, "total": 17})
+expect(trace(invoice_graph, {"prices": [], "tip": 1}), {"subtotal": 0, "total": 1})
+
+case("Without a `tip`, the tip is 2")
+expect(trace(invoice_graph, {"prices": [10, 5]}), {"total": 17})
+
+case("A tip of 0 is kept")
+expect(trace(invoice_graph, {"prices": [10, 5], "tip": 0}), {"total": 15})
+
+case("`add_tip` uses the `subtotal` that `add_up` works out")
+bill = {"prices": [10, 5], "subtotal": 100, "tip": 3}
+expect(trace(in_a_row(Invoice, [add_tip]), bill), {"total": 103})  # add_tip alone
+expect(trace(invoice_graph, bill), {"total": 18})
 
 # %% hidden
-expect(trace(invoice_graph, {"prices": [7, 7, 7], "tip": 0}), {"total": 21})
+case("`total` is the subtotal plus the tip")
+expect(trace(invoice_graph, {"prices": [8, 1], "tip": 6}), {"subtotal": 9, "total": 15})
+
+case("Without a `tip`, the tip is 2")
 expect(trace(invoice_graph, {"prices": [40]}), {"total": 42})
+
+case("A tip of 0 is kept")
+expect(trace(invoice_graph, {"prices": [7, 7, 7], "tip": 0}), {"total": 21})
 
 # %% [markdown] hint
 # For each of the two keys, ask who writes it. Is it a node, or is it a caller who may leave it out?
@@ -479,6 +600,30 @@ def add_up(state: Invoice) -> dict:
 
 def add_tip(state: Invoice) -> dict:
     return {"total": state.get("subtotal", 0) + state.get("tip", 2)}
+
+
+invoice_graph = in_a_row(Invoice, [add_tip, add_up])
+
+
+# %% wrong fails="key:total"
+def add_tip(state: Invoice) -> dict:
+    return {"total": sum(state["prices"]) + state.get("tip", 2)}
+
+
+# %% wrong fails="key:total"
+class Invoice(TypedDict):
+    prices: list[int]
+    tip: int
+    subtotal: int
+    total: int
+
+
+def add_up(state: Invoice) -> dict:
+    return {"subtotal": sum(state["prices"])}
+
+
+def add_tip(state: Invoice) -> dict:
+    return {"total": state.get("subtotal", sum(state["prices"])) + state.get("tip", 2)}
 
 
 invoice_graph = in_a_row(Invoice, [add_tip, add_up])
@@ -595,14 +740,33 @@ builder.add_conditional_edges("total_claim", by_amount, ["pay", "ask_manager", E
 claim_graph = builder.compile()
 
 # %% check points=2
+case("A claim of less than 100 goes to `pay`")
 expect(trace(claim_graph, {"items": [20, 15]}), {"decision": "paid"})
+expect(trace(claim_graph, {"items": [1]}), {"decision": "paid"})
+
+case("A claim of more than 100 goes to `ask_manager`")
 expect(trace(claim_graph, {"items": [90, 60]}), {"decision": "waiting"})
+expect(trace(claim_graph, {"items": [101]}), {"decision": "waiting"})
+
+case("A claim of exactly 100 goes to `pay`")
+expect(trace(claim_graph, {"items": [60, 40]}), {"decision": "paid"})
+
+case("A claim of 0 ends the run properly, with no `decision`")
 expect(trace(claim_graph, {"items": []}), {"decision": ABSENT}, without=["unknown-route"])
+expect(trace(claim_graph, {"items": [0, 0]}), {"decision": ABSENT})
 
 # %% hidden
-expect(trace(claim_graph, {"items": [60, 40]}), {"decision": "paid"})
-expect(trace(claim_graph, {"items": [101]}), {"decision": "waiting"})
-expect(trace(claim_graph, {"items": [0, 0]}), {"decision": ABSENT})
+case("A claim of less than 100 goes to `pay`")
+expect(trace(claim_graph, {"items": [99]}), {"decision": "paid"})
+
+case("A claim of more than 100 goes to `ask_manager`")
+expect(trace(claim_graph, {"items": [50, 50, 50]}), {"decision": "waiting"})
+
+case("A claim of exactly 100 goes to `pay`")
+expect(trace(claim_graph, {"items": [100]}), {"decision": "paid"})
+
+case("A claim of 0 ends the run properly, with no `decision`")
+expect(trace(claim_graph, {"items": [0]}), {"decision": ABSENT}, without=["unknown-route"])
 
 # %% [markdown] hint
 # A router returns a name, such as `"pay"`, and not a dict. To end the run it returns `END`, with
@@ -624,6 +788,13 @@ def by_amount(state: Claim) -> str:
 def by_amount(state: Claim) -> str:
     if state["amount"] == 0:
         return "END"
+    return "pay" if state["amount"] <= 100 else "ask_manager"
+
+
+# %% wrong fails="key:decision"
+def by_amount(state: Claim) -> str:
+    if not state["items"]:
+        return END
     return "pay" if state["amount"] <= 100 else "ask_manager"
 
 
@@ -759,13 +930,21 @@ def try_again(state: Call) -> str:
 
 
 # %% check points=2
+case("The graph stops once it is connected, with its calls counted in `tries`")
 expect(trace(dial_graph, {"answers_on": 2}), {"connected": True, "tries": 2})
+expect(trace(dial_graph, {"answers_on": 1}), {"connected": True, "tries": 1})
+
+case("If nobody picks up, the graph gives up after 3 tries")
 expect(trace(dial_graph, {"answers_on": 9}), {"connected": False, "tries": 3})
+expect(trace(dial_graph, {"answers_on": 4}), {"connected": False, "tries": 3})
+
+case("The third try can still connect")
+expect(trace(dial_graph, {"answers_on": 3}), {"connected": True, "tries": 3})
 
 # %% hidden
-expect(trace(dial_graph, {"answers_on": 3}), {"connected": True, "tries": 3})
-expect(trace(dial_graph, {"answers_on": 4}), {"connected": False, "tries": 3})
-expect(trace(dial_graph, {"answers_on": 1}), {"connected": True, "tries": 1})
+case("If nobody picks up, the graph gives up after 3 tries")
+expect(trace(dial_graph, {"answers_on": 5}), {"connected": False, "tries": 3})
+expect(trace(dial_graph, {"answers_on": 40}), {"connected": False, "tries": 3})
 
 # %% [markdown] hint
 # `dial` works out `tries` on each pass. Does the state ever hear of it?
@@ -870,20 +1049,56 @@ builder.add_conditional_edges("save_a_month", keep_saving, ["save_a_month", "clo
 savings_graph = builder.compile()
 
 # %% check points=3
-run = trace(savings_graph, {"balance": 100, "goal": 400, "deposit": 120})
-expect(run, {"balance": 460, "months": 3, "reached": True})
+case("Each month adds the deposit and is counted, until the goal is reached")
+short = trace(savings_graph, {"balance": 100, "goal": 341, "deposit": 120})
+expect(short, {"balance": 460, "months": 3})
 
-run = trace(savings_graph, {"balance": 0, "goal": 5000})
-expect(run, {"balance": 300, "months": 6, "reached": False})
-expect_value("len(run.visited) >= 6", len(run.visited) >= 6, True)  # a step for each month
+case("The loop stops after 6 months")
+run = trace(savings_graph, {"balance": 0, "goal": 5000, "deposit": 10})
+expect(run, {"balance": 60, "months": 6})
+
+case("Every month is a step of its own")
+expect_value("min(len(run.visited), 6)", min(len(run.visited), 6), 6)  # at least 6 steps
+
+case("`reached` says whether the goal was reached")
+expect(short, {"reached": True})
+expect(run, {"reached": False})
+
+case("Without a `deposit`, a month adds 50")
+expect(trace(savings_graph, {"balance": 0, "goal": 30}), {"balance": 50})
+
+case("A balance equal to the goal has reached it")
+run = trace(savings_graph, {"balance": 10, "goal": 110})
+expect(run, {"months": 2, "reached": True})
+
+case("A goal can still be reached in the sixth month")
+expect(trace(savings_graph, {"balance": 0, "goal": 290}), {"months": 6, "reached": True})
+
+case("If the goal is reached from the start, `months` is 0 and `reached` is `True`")
+run = trace(savings_graph, {"balance": 500, "goal": 300})
+expect(run, {"balance": 500, "months": 0, "reached": True})
+expect(trace(savings_graph, {"balance": 0, "goal": 0}), {"months": 0, "reached": True})
+
+case("With a deposit of 0, the months pass and nothing is added")
+run = trace(savings_graph, {"balance": 20, "goal": 21, "deposit": 0})
+expect(run, {"balance": 20, "months": 6, "reached": False})
 
 # %% hidden
+case("Each month adds the deposit and is counted, until the goal is reached")
+short = trace(savings_graph, {"balance": 5, "goal": 100, "deposit": 30})
+expect(short, {"balance": 125, "months": 4})
+
+case("The loop stops after 6 months")
+run = trace(savings_graph, {"balance": 40, "goal": 900})
+expect(run, {"balance": 340, "months": 6})
+
+case("`reached` says whether the goal was reached")
+expect(short, {"reached": True})
+expect(run, {"reached": False})
+
+case("If the goal is reached from the start, `months` is 0 and `reached` is `True`")
 run = trace(savings_graph, {"balance": 300, "goal": 300})
 expect(run, {"balance": 300, "months": 0, "reached": True})
-expect(trace(savings_graph, {"balance": 0, "goal": 300}), {"months": 6, "reached": True})
-expect(trace(savings_graph, {"balance": 10, "goal": 110}), {"balance": 110, "months": 2})
-run = trace(savings_graph, {"balance": 20, "goal": 90, "deposit": 0})
-expect(run, {"balance": 20, "months": 6, "reached": False})
 
 # %% [markdown] hint
 # `months` and `reached` must be set even if the loop's node never runs. So who writes them?
