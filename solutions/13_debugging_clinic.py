@@ -183,13 +183,30 @@ def print_slip(state: Gift) -> dict:
 
 
 # %% check points=2
-run = trace(gift_graph, {"form": {"to": "4 Mill Lane", "note": "Enjoy!"}})
-expect(run, {"slip": "4 Mill Lane: Enjoy!"})
+case("The slip has the address and the note from the form")
+with_note = trace(gift_graph, {"form": {"to": "4 Mill Lane", "note": "Enjoy!"}})
+expect(with_note, {"slip": "4 Mill Lane: Enjoy!"})
+run = trace(gift_graph, {"form": {"to": "7 Park Road", "note": "Get well soon"}})
+expect(run, {"slip": "7 Park Road: Get well soon"})
+
+case("The slip says `(no note)` when the form has none")
+no_note = trace(gift_graph, {"form": {"to": "2 High St"}})
+expect(no_note, {"slip": "2 High St: (no note)"})
+
+case("The graph has no findings left")
+for run in [with_note, no_note]:
+    expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
-expect(trace(gift_graph, {"form": {"to": "9 Quay St"}}), {"slip": "9 Quay St: (no note)"})
+case("The slip has the address and the note from the form")
 run = trace(gift_graph, {"form": {"to": "Flat 2", "note": "Hi"}})
-expect(run, {"slip": "Flat 2: Hi"}, without=["unknown-key"])
+expect(run, {"slip": "Flat 2: Hi"})
+
+case("The graph has no findings left")
+expect(run, without=[finding.code for finding in run.findings])
+
+case("The slip says `(no note)` when the form has none")
+expect(trace(gift_graph, {"form": {"to": "9 Quay St"}}), {"slip": "9 Quay St: (no note)"})
 
 # %% [markdown] hint
 # Follow the note. Is it in the state after step 1?
@@ -278,15 +295,38 @@ def new_tutor():
 
 
 # %% check points=2
+case("`messages` holds the whole conversation")
+from uuid import uuid4
+
 graph = new_tutor()
-expect(trace(graph, {"messages": [HumanMessage("Angles?", id="q1")]}, thread("a")))
-run = trace(graph, {"messages": [HumanMessage("Why?")]}, thread("a"))
+student = thread(str(uuid4()))  # a thread that nobody has used
+expect(trace(graph, {"messages": [HumanMessage("Angles?", id="q1")]}, student))
+run = trace(graph, {"messages": [HumanMessage("Why?")]}, student)
 reply = ("ai", "We began with: Angles?")
 expect(run, {"messages": [("human", "Angles?"), reply, ("human", "Why?"), reply]})
 
-# %% hidden
-run = trace(graph, {"messages": [HumanMessage("Areas?", id="q1")]}, thread("a"))
+case("A corrected message takes the place of the old one")
+run = trace(graph, {"messages": [HumanMessage("Areas?", id="q1")]}, student)
 expect(run, {"messages": [("human", "Areas?"), reply, ("human", "Why?"), reply, ...]})
+
+case("Each thread has a conversation of its own")
+other = trace(graph, {"messages": [HumanMessage("Primes?")]}, thread(str(uuid4())))
+expect(other, {"messages": [("human", "Primes?"), ("ai", "We began with: Primes?")]})
+
+case("The graph has no findings left")
+expect(run, without=[finding.code for finding in run.findings])
+
+# %% hidden
+case("`messages` holds the whole conversation")
+student = thread(str(uuid4()))
+expect(trace(graph, {"messages": [HumanMessage("Roots?")]}, student))
+run = trace(graph, {"messages": [HumanMessage("Hwo?", id="q2")]}, student)
+reply = ("ai", "We began with: Roots?")
+expect(run, {"messages": [("human", "Roots?"), reply, ("human", "Hwo?"), reply]})
+
+case("A corrected message takes the place of the old one")
+run = trace(graph, {"messages": [HumanMessage("How?", id="q2")]}, student)
+expect(run, {"messages": [("human", "Roots?"), reply, ("human", "How?"), reply, ...]})
 
 # %% [markdown] hint
 # Look in two places: at *Before* when the second turn begins, and at *After* in the first turn's
@@ -310,6 +350,19 @@ class Tutoring(TypedDict):
 # %% right
 class Tutoring(MessagesState):
     pass
+
+
+# %% right
+tutor_saver = InMemorySaver()
+tutor_model = ScriptedChatModel(lambda messages: f"We began with: {messages[0].text}")
+
+
+def teach(state: MessagesState) -> dict:
+    return {"messages": [tutor_model.invoke(state["messages"])]}
+
+
+def new_tutor():
+    return lined_up(MessagesState, [teach]).compile(checkpointer=tutor_saver)
 
 
 # %% [markdown] exercise="long_tracking" kind="repair" title="This parcel was collected four times"
@@ -374,12 +427,35 @@ parcel_graph = builder.compile()
 timeline(trace(parcel_graph, {"scans": []}), findings=False)
 
 # %% check points=2
-expect(trace(parcel_graph, {"scans": []}), {"scans": ["collected", "cleared", "delivered"]})
+case("A parcel is collected, cleared and delivered, once each")
+journey = ["collected", "cleared", "delivered"]
+expect(trace(parcel_graph, {"scans": []}), {"scans": journey})
+
+case("The scans that are passed in come first, in their order")
+run = trace(parcel_graph, {"scans": ["shop", "depot"]})
+expect(run, {"scans": ["shop", "depot"] + journey})
+run = trace(parcel_graph, {"scans": ["depot", "shop"]})
+expect(run, {"scans": ["depot", "shop"] + journey})
+
+case("A scan that really happened twice is listed twice")
+run = trace(parcel_graph, {"scans": ["hub", "hub"]})
+expect(run, {"scans": ["hub", "hub"] + journey})
+run = trace(parcel_graph, {"scans": ["collected", "cleared", "delivered"]})
+expect(run, {"scans": journey + journey})
+
+case("The graph has no findings left")
+expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
+case("The scans that are passed in come first, in their order")
+expect(trace(parcel_graph, {"scans": ["locker"]}), {"scans": ["locker"] + journey})
+
+case("A scan that really happened twice is listed twice")
 run = trace(parcel_graph, {"scans": ["depot", "depot", "collected"]})
-expect(run, {"scans": ["depot", "depot", "collected", "collected", "cleared", "delivered"]})
-expect(run, without=["mutation"])
+expect(run, {"scans": ["depot", "depot", "collected"] + journey})
+
+case("The graph has no findings left")
+expect(run, without=[finding.code for finding in run.findings])
 
 # %% [markdown] hint
 # Open the history of `scans`. Which writes hold more than one scan?
@@ -499,10 +575,14 @@ builder.add_edge("customs", "deliver")
 parcel_graph = builder.compile()
 timeline(trace(parcel_graph, {"scans": []}), findings=False)
 
+# %% [markdown] equivalent
+# - `drop-key call_customs.scans (2)`: the subgraph starts with no scans either way.
+
 # %% [markdown] exercise="angry_members" kind="repair" title="I cancelled, and you charged me"
 # > Two complaints about `gym_graph`. Members who have cancelled get their account closed, and are
-# > charged as well. And it crashes for anyone whose card is about to expire: they should be charged
-# > and then reminded. Everyone else should just be charged. `actions` says what was done.
+# > charged as well. And it crashes for anyone whose card is about to expire (`card_months` is 1 or
+# > less): they should be charged and then reminded. Everyone else should just be charged. `actions`
+# > says what was done.
 
 
 # %% starter fails="goto-and-edge"
@@ -554,14 +634,35 @@ gym_graph = builder.compile()
 timeline(trace(gym_graph, {"cancelled": True, "card_months": 9}), findings=False)
 
 # %% check points=2
-expect(trace(gym_graph, {"cancelled": True, "card_months": 9}), {"actions": ["closed"]})
-run = trace(gym_graph, {"cancelled": False, "card_months": 1})
+case("A member who has cancelled only has their account closed")
+cancelled = trace(gym_graph, {"cancelled": True, "card_months": 9})
+expect(cancelled, {"actions": ["closed"]})
+expect(trace(gym_graph, {"cancelled": True, "card_months": 1}), {"actions": ["closed"]})
+
+case("A member whose card is about to expire is charged, then reminded")
+expiring = trace(gym_graph, {"cancelled": False, "card_months": 1})
+expect(expiring, {"actions": ["charged", "reminded"]})
+run = trace(gym_graph, {"cancelled": False, "card_months": 0})
 expect(run, {"actions": ["charged", "reminded"]})
 
+case("Everyone else is just charged")
+ordinary = trace(gym_graph, {"cancelled": False, "card_months": 2})
+expect(ordinary, {"actions": ["charged"]})
+
+case("The graph has no findings left")
+for run in [cancelled, expiring, ordinary]:
+    expect(run, without=[finding.code for finding in run.findings])
+
 # %% hidden
-expect(trace(gym_graph, {"cancelled": False, "card_months": 2}), {"actions": ["charged"]})
+case("Everyone else is just charged")
+expect(trace(gym_graph, {"cancelled": False, "card_months": 14}), {"actions": ["charged"]})
+
+case("A member who has cancelled only has their account closed")
 run = trace(gym_graph, {"cancelled": True, "card_months": 0})
-expect(run, {"actions": ["closed"]}, without=["goto-and-edge"])
+expect(run, {"actions": ["closed"]})
+
+case("The graph has no findings left")
+expect(run, without=[finding.code for finding in run.findings])
 
 # %% [markdown] hint
 # This time look at the path, not the values. Which nodes share step 2, and what sent the run to
@@ -672,7 +773,8 @@ timeline(trace(gym_graph, {"cancelled": True, "card_months": 9}), findings=False
 # %% [markdown] exercise="stormy_days" kind="repair" title="It fails just when we need it"
 # > `harbour_graph` should `broadcast` one bulletin, with the sea state and the number of
 # > `warnings`. On calm days, listeners hear two, and the first is incomplete. In last week's storm,
-# > with a 6 metre tide and a 50 knot wind, they heard nothing at all.
+# > with a 6 metre tide and a 50 knot wind, they heard nothing at all. `aired` lists what they heard.
+# > The limits for the tide and the wind are right.
 
 
 # %% starter fails="repeated-join"
@@ -740,13 +842,35 @@ harbour_graph = builder.compile()
 timeline(trace(harbour_graph, {"tide": 2, "wind": 8}), findings=False)
 
 # %% check points=2
-expect(trace(harbour_graph, {"tide": 2, "wind": 8}), {"aired": ["Sea calm, warnings: 0"]})
-expect(trace(harbour_graph, {"tide": 6, "wind": 50}), {"aired": ["Sea rough, warnings: 2"]})
+case("A calm day has one complete bulletin")
+calm = trace(harbour_graph, {"tide": 2, "wind": 8})
+expect(calm, {"aired": ["Sea calm, warnings: 0"]})
+expect_value('calm.visited.count("broadcast")', calm.visited.count("broadcast"), 1)
+
+case("A storm has one bulletin, which counts both warnings")
+storm = trace(harbour_graph, {"tide": 6, "wind": 50})
+expect(storm, {"aired": ["Sea rough, warnings: 2"], "warnings": [..., ...]})
+
+case("The sea state and the warnings follow the tide and the wind, with the same limits")
+run = trace(harbour_graph, {"tide": 6, "wind": 20})
+expect(run, {"aired": ["Sea calm, warnings: 1"], "warnings": ["flood"]})
+run = trace(harbour_graph, {"tide": 5, "wind": 34})
+expect(run, {"aired": ["Sea rough, warnings: 1"], "warnings": ["gale"]})
+for wind in [21, 33]:
+    run = trace(harbour_graph, {"tide": 2, "wind": wind})
+    expect(run, {"aired": ["Sea rough, warnings: 0"]})
+
+case("The graph has no findings left")
+for run in [calm, storm]:
+    expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
+case("A storm has one bulletin, which counts both warnings")
+expect(trace(harbour_graph, {"tide": 9, "wind": 41}), {"aired": ["Sea rough, warnings: 2"]})
+
+case("The sea state and the warnings follow the tide and the wind, with the same limits")
 run = trace(harbour_graph, {"tide": 7, "wind": 25})
 expect(run, {"aired": ["Sea rough, warnings: 1"], "warnings": ["flood"]})
-expect_value('run.visited.count("broadcast")', run.visited.count("broadcast"), 1)
 
 # %% [markdown] hint
 # In which steps does `broadcast` run, and what started it each time? Then trace the storm.
@@ -854,6 +978,9 @@ builder.add_edge("rate_sea", "broadcast")
 harbour_graph = builder.compile()
 timeline(trace(harbour_graph, {"tide": 2, "wind": 8}), findings=False)
 
+# %% [markdown] equivalent
+# - `swap-reducer Harbour.warnings`: the bulletin counts the warnings, and no order is asked for.
+
 # %% [markdown] exercise="frozen_subtitles" kind="repair" title="The subtitles hang on long lines"
 # > `subtitle_graph` should try the whole `speech` as the `caption`, then drop one more word from the
 # > end on each try, until it fits in 20 characters. After four `tries` it should settle for what it
@@ -892,12 +1019,47 @@ class Subtitle(TypedDict):
 
 
 # %% check points=2
+case("A short line is kept whole")
+short = trace(subtitle_graph, {"speech": "Land ahead"})
+expect(short, {"caption": "Land ahead"})
+
+case("A long line loses words from its end until it fits")
+long = trace(subtitle_graph, {"speech": "Nobody has seen the old map"})
+expect(long, {"caption": "Nobody has seen the"})
+
+case("`tries` counts every try, the first one too")
+expect(short, {"tries": 1})
+expect(long, {"tries": 3})
+
+case("A caption of 20 characters fits, and one of 21 doesn't")
+run = trace(subtitle_graph, {"speech": "The harbour is quiet"})
+expect(run, {"caption": "The harbour is quiet"})
+run = trace(subtitle_graph, {"speech": "The harbour is frozen"})
+expect(run, {"caption": "The harbour is"})
+
+case("The graph finishes even if one word is too long to fit")
+expect(trace(subtitle_graph, {"speech": "Aaaaaaaaaaaaaaaaaaaaaaargh!"}))
+
+case("After four tries, the graph settles for what it has")
+run = trace(subtitle_graph, {"speech": "We sail at dawn if the wind holds until then"})
+expect(run, {"caption": "We sail at dawn if the wind", "tries": 4})
+
+case("The graph has no findings left")
+expect(run, without=[finding.code for finding in run.findings])
+
+# %% hidden
+case("A long line loses words from its end until it fits")
 run = trace(subtitle_graph, {"speech": "The tide is turning now"})
 expect(run, {"caption": "The tide is turning"})
 
-# %% hidden
-run = trace(subtitle_graph, {"speech": "Nobody has seen the old map"})
-expect(run, {"caption": "Nobody has seen the", "tries": 3})
+case("`tries` counts every try, the first one too")
+expect(run, {"tries": 2})
+
+case("A caption of 20 characters fits, and one of 21 doesn't")
+run = trace(subtitle_graph, {"speech": "We leave at midnight tonight"})
+expect(run, {"caption": "We leave at midnight"})
+
+case("After four tries, the graph settles for what it has")
 run = trace(subtitle_graph, {"speech": "Extraordinary circumstances kept us all at home"})
 expect(run, {"caption": "Extraordinary circumstances kept us", "tries": 4})
 
@@ -905,8 +1067,7 @@ expect(run, {"caption": "Extraordinary circumstances kept us", "tries": 4})
 # The loop has two ways out, and each depends on a key. Open the history of both.
 
 # %% [markdown] hint
-# One key builds up and shouldn't. The other should and doesn't. The check above needs only two
-# tries, so make sure that the long line in your cell ends as well.
+# One key builds up and shouldn't. The other should and doesn't.
 
 
 # %% wrong fails="endless-loop"
@@ -921,6 +1082,27 @@ class Subtitle(TypedDict):
     speech: str
     caption: Annotated[str, operator.add]
     tries: Annotated[int, operator.add]
+
+
+# %% wrong fails="error:GraphRecursionError"
+def write_caption(state: Subtitle) -> dict:
+    words = state["speech"].split()
+    kept = words[: max(1, len(words) - state["tries"])]
+    return {"caption": " ".join(kept), "tries": 1}
+
+
+def is_done(state: Subtitle) -> str:
+    return END if len(state["caption"]) <= 20 else "write_caption"
+
+
+# %% wrong fails="key:caption"
+def is_done(state: Subtitle) -> str:
+    return END if len(state["caption"]) < 20 or state["tries"] >= 4 else "write_caption"
+
+
+# %% wrong fails="key:caption key:tries"
+def is_done(state: Subtitle) -> str:
+    return END if len(state["caption"]) <= 20 or state["tries"] > 4 else "write_caption"
 
 
 # %% right
@@ -948,9 +1130,10 @@ timeline(trace(subtitle_graph, long_line, {"recursion_limit": 6}), findings=Fals
 
 
 # %% [markdown] exercise="nobody_asked" kind="repair" title="The clean-up never asks anyone" new_sitting
-# > The graph from `new_cleaner()` should list a team's `expired` files, pause for the owner's yes or
-# > no, and put the result in `approved`. For a team with no owner on record, it should finish with
-# > `approved` false. It crashes. When I got past that once, it refused everything without asking.
+# > The graph from `new_cleaner()` should list a team's `expired` files (more than 365 days old),
+# > pause for the owner's yes or no, and put the result in `approved`. For a team with no owner on
+# > record, it should finish with `approved` false. It crashes. When I got past that once, it refused
+# > everything without asking.
 
 # %% starter fails="unserializable"
 OWNERS = {"sales": "owner-3", "legal": "owner-8"}
@@ -994,16 +1177,49 @@ def ask_owner(state: Cleanup) -> dict:
 
 
 # %% check points=2
+case("`expired` lists the old files")
 graph = new_cleaner()
-run = trace(graph, {"team": "sales", "ages": {"q1.csv": 700, "q4.csv": 30}}, thread("a"))
-expect(run, {"expired": ["q1.csv"]}, waiting=["ask_owner"])
-expect(trace(graph, Command(resume=True), thread("a")), {"approved": True})
+ages = {"q1.csv": 700, "q2.csv": 600, "q4.csv": 30}
+asked = trace(graph, {"team": "sales", "ages": ages}, thread("a"))
+expect(asked, {"expired": list})
+expect_value("sorted(expired)", sorted(asked.state["expired"]), ["q1.csv", "q2.csv"])
+
+case("The graph pauses to ask the owner")
+expect(asked, waiting=["ask_owner"])
+run = trace(graph, {"team": "legal", "ages": {"nda.pdf": 900}}, thread("b"))
+expect(run, waiting=["ask_owner"])
+
+case("The owner's yes or no ends up in `approved`")
+expect(trace(graph, Command(resume=True), thread("a")), {"approved": True}, waiting=[])
+expect(trace(graph, Command(resume=False), thread("b")), {"approved": False}, waiting=[])
+
+case("A team with no owner finishes with `approved` false")
+no_owner = trace(graph, {"team": "design", "ages": {"logo.png": 500}}, thread("c"))
+expect(no_owner, {"approved": False}, waiting=[])
+
+case("Only a file that is more than 365 days old has expired")
+run = trace(graph, {"team": "legal", "ages": {"a.pdf": 365, "b.pdf": 366}}, thread("d"))
+expect(run, {"expired": ["b.pdf"]})
+expect(trace(graph, {"team": "sales", "ages": {"new.csv": 0}}, thread("e")), {"expired": []})
+
+case("The graph has no findings left")
+for run in [asked, no_owner]:
+    expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
-run = trace(graph, {"team": "events", "ages": {"a.png": 400}}, thread("b"))
+case("Only a file that is more than 365 days old has expired")
+run = trace(graph, {"team": "legal", "ages": {"will.doc": 366, "deed.doc": 365}}, thread("f"))
+expect(run, {"expired": ["will.doc"]})
+
+case("The graph pauses to ask the owner")
+expect(run, waiting=["ask_owner"])
+
+case("The owner's yes or no ends up in `approved`")
+expect(trace(graph, Command(resume=True), thread("f")), {"approved": True}, waiting=[])
+
+case("A team with no owner finishes with `approved` false")
+run = trace(graph, {"team": "events", "ages": {"a.png": 400}}, thread("g"))
 expect(run, {"approved": False}, waiting=[])
-expect(trace(graph, {"team": "legal", "ages": {"b.pdf": 366}}, thread("c")), waiting=["ask_owner"])
-expect(trace(graph, Command(resume=False), thread("c")), {"approved": False, "expired": ["b.pdf"]})
 
 # %% [markdown] hint
 # Look at the value that step 1 wrote. Is it what the schema promises? Could you put it in a file?
@@ -1024,6 +1240,11 @@ def ask_owner(state: Cleanup) -> dict:
         return {"approved": interrupt(f"{OWNERS[state['team']]}: may we delete these?")}
     except Exception:
         return {"approved": False}
+
+
+# %% wrong fails="key:expired"
+def find_expired(state: Cleanup) -> dict:
+    return {"expired": [name for name, days in state["ages"].items() if days >= 365]}
 
 
 # %% right
@@ -1071,12 +1292,33 @@ def welcome(state: Signup) -> dict:
 
 
 # %% check points=2
-run = trace(signup_graph, {"email": "reader7@mail.test"})
-expect(run, {"username": "reader7", "done": ["named", "welcomed reader7"]})
+case("A form with an `email` goes through, and gets its `username`")
+first = trace(signup_graph, {"email": "reader7@mail.test"})
+expect(first, {"username": "reader7"})
+run = trace(signup_graph, {"email": "night.owl@post.test"})
+expect(run, {"username": "night.owl"})
+
+case("`done` lists both steps")
+expect(first, {"done": ["named", "welcomed reader7"]})
+expect(run, {"done": ["named", "welcomed night.owl"]})
+
+case("A form with no `email` is refused with a `ValidationError`")
+expect(trace(signup_graph, {"done": []}), error=ValidationError)
+expect(trace(signup_graph, {"username": "reader7"}), error=ValidationError)
+
+case("The graph has no findings left")
+expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
-expect(trace(signup_graph, {"email": "x@y.test"}), {"done": ["named", "welcomed x"]})
-expect(trace(signup_graph, {"done": []}), error=ValidationError)
+case("A form with an `email` goes through, and gets its `username`")
+run = trace(signup_graph, {"email": "x@y.test"})
+expect(run, {"username": "x"})
+
+case("`done` lists both steps")
+expect(run, {"done": ["named", "welcomed x"]})
+
+case("A form with no `email` is refused with a `ValidationError`")
+expect(trace(signup_graph, {"username": "x", "done": []}), error=ValidationError)
 
 # %% [markdown] hint
 # Did `choose_name` even start? Read which field the error names, and ask who was to supply it.
@@ -1108,7 +1350,7 @@ class Signup(BaseModel):
 # %% [markdown] exercise="game_over" kind="repair" title="Game over on the first level"
 # > A new player starts with 3 `lives`, and the river costs one. Yet `level_graph` leaves them on
 # > minus one, and with only one of their two `badges`. Returning players pass in their own `lives`
-# > and `badges`, and should carry on from those.
+# > and `badges`, and should carry on from those, even with 0 `lives`. New badges go at the end.
 
 
 # %% starter fails="ignored-default ignored-reducer"
@@ -1149,12 +1391,41 @@ level_graph = lined_up(Player, [cross_river, climb_wall]).compile()
 timeline(trace(level_graph, {}), findings=False)
 
 # %% check points=2
-expect(trace(level_graph, {}), {"lives": 2, "badges": ["swimmer", "climber"]})
+case("A new player ends with 2 `lives` and both `badges`")
+new_player = trace(level_graph, {})
+expect(new_player, {"lives": 2, "badges": ["swimmer", "climber"]})
+
+case("A returning player loses one of their own `lives`")
+strong = trace(level_graph, {"lives": 7, "badges": ["runner", "diver"]})
+expect(strong, {"lives": 6})
+weak = trace(level_graph, {"lives": 1, "badges": ["diver", "runner"]})
+expect(weak, {"lives": 0})
+
+case("A returning player's new `badges` come after their own")
+expect(strong, {"badges": ["runner", "diver", "swimmer", "climber"]})
+expect(weak, {"badges": ["diver", "runner", "swimmer", "climber"]})
+
+case("A player with 0 `lives` gets no new ones")
+run = trace(level_graph, {"lives": 0, "badges": []})
+expect(run, {"lives": int})
+expect_value("max(lives, 0)", max(run.state["lives"], 0), 0)  # 0 and -1 are both fine
+
+case("The graph has no findings left")
+for run in [new_player, strong]:
+    expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
+case("A returning player loses one of their own `lives`")
 run = trace(level_graph, {"lives": 5, "badges": ["runner"]})
-expect(run, {"lives": 4, "badges": ["runner", "swimmer", "climber"]})
-expect(trace(level_graph, {}), without=["ignored-default", "ignored-reducer"])
+expect(run, {"lives": 4})
+
+case("A returning player's new `badges` come after their own")
+expect(run, {"badges": ["runner", "swimmer", "climber"]})
+
+case("A player with 0 `lives` gets no new ones")
+run = trace(level_graph, {"lives": 0, "badges": ["jumper"]})
+expect(run, {"lives": int})
+expect_value("max(lives, 0)", max(run.state["lives"], 0), 0)
 
 # %% [markdown] hint
 # The schema says one thing, and the timeline another. In step 1, read *Before* for `lives`, and the
@@ -1203,7 +1474,7 @@ level_graph = lined_up(Player, [cross_river, climb_wall]).compile()
 timeline(trace(level_graph, {}), findings=False)
 
 
-# %% wrong fails="ignored-default"
+# %% wrong fails="value"
 @dataclass
 class Player:
     lives: Annotated[int, operator.add] = 3
@@ -1212,6 +1483,25 @@ class Player:
 
 def cross_river(state: Player) -> dict:
     return {"lives": -1 if state.lives else 2, "badges": ["swimmer"]}
+
+
+def climb_wall(state: Player) -> dict:
+    return {"badges": ["climber"]}
+
+
+level_graph = lined_up(Player, [cross_river, climb_wall]).compile()
+timeline(trace(level_graph, {}), findings=False)
+
+
+# %% wrong fails="value"
+@dataclass
+class Player:
+    lives: int = 3
+    badges: Annotated[list[str] | None, operator.add] = None
+
+
+def cross_river(state: Player) -> dict:
+    return {"lives": (state.lives or 3) - 1, "badges": ["swimmer"]}
 
 
 def climb_wall(state: Player) -> dict:
@@ -1318,14 +1608,39 @@ invoice_graph = builder.compile()
 timeline(trace(invoice_graph, {"prices": [4, 6], "rate": 190, "quote": "193 JPY"}))
 
 # %% check points=2
-run = trace(invoice_graph, {"prices": [4, 6], "rate": 190, "quote": "193 JPY"})
-expect(run, {"rate": 193, "total": 10, "charged": 1930})
+case("The quote becomes the `rate`, and `total` is the sum of the prices")
+dearer = trace(invoice_graph, {"prices": [4, 6], "rate": 190, "quote": "193 JPY"})
+expect(dearer, {"rate": 193, "total": 10})
+cheaper = trace(invoice_graph, {"prices": [2, 2, 1], "rate": 12, "quote": "11 SEK"})
+expect(cheaper, {"rate": 11, "total": 5})
+
+case("`charged` is the `total` times the final `rate`")
+expect(dearer, {"charged": 1930})
+expect(cheaper, {"charged": 55})
+
+case("A quote of more than double yesterday's rate is not used")
+glitch = trace(invoice_graph, {"prices": [3], "rate": 100, "quote": "201 JPY"})
+expect(glitch, {"rate": 100, "charged": 300})
+
+case("A quote of exactly double yesterday's rate is used")
+run = trace(invoice_graph, {"prices": [3], "rate": 100, "quote": "200 JPY"})
+expect(run, {"rate": 200, "charged": 600})
+
+case("`convert` runs only once")
+expect_value('run.visited.count("convert")', run.visited.count("convert"), 1)
+expect_value('glitch.visited.count("convert")', glitch.visited.count("convert"), 1)
 
 # %% hidden
+case("`charged` is the `total` times the final `rate`")
+run = trace(invoice_graph, {"prices": [1, 1], "rate": 14, "quote": "13 NOK"})
+expect(run, {"charged": 26})
+
+case("`convert` runs only once")
 expect_value('run.visited.count("convert")', run.visited.count("convert"), 1)
+
+case("A quote of more than double yesterday's rate is not used")
 run = trace(invoice_graph, {"prices": [3], "rate": 190, "quote": "19300 JPY"})
 expect(run, {"rate": 190, "charged": 570})
-expect(trace(invoice_graph, {"prices": [1, 1], "rate": 14, "quote": "13 NOK"}), {"charged": 26})
 
 # %% [markdown] hint
 # Go to the step that wrote `charged`. Which `rate` would give that number, and where do you see it?
@@ -1434,6 +1749,40 @@ invoice_graph = builder.compile()
 timeline(trace(invoice_graph, {"prices": [4, 6], "rate": 190, "quote": "193 JPY"}))
 
 
+# %% wrong fails="key:charged"
+class Invoice(TypedDict):
+    prices: list[int]
+    quote: str
+    offered: int
+    rate: int
+    total: int
+    charged: int
+
+
+def read_quote(state: Invoice) -> dict:
+    return {"offered": int(state["quote"].split()[0])}
+
+
+def accept_rate(state: Invoice) -> dict:
+    return {"rate": state["offered"]} if state["offered"] <= 2 * state["rate"] else {}
+
+
+def add_up(state: Invoice) -> dict:
+    return {"total": sum(state["prices"])}
+
+
+def convert(state: Invoice) -> dict:
+    rate = state["offered"] if state["offered"] < 2 * state["rate"] else state["rate"]
+    return {"charged": state["total"] * rate}
+
+
+builder = lined_up(Invoice, [read_quote, accept_rate]).add_node(add_up).add_node(convert)
+builder.add_edge(START, "add_up")
+builder.add_edge("add_up", "convert")
+invoice_graph = builder.compile()
+timeline(trace(invoice_graph, {"prices": [4, 6], "rate": 190, "quote": "193 JPY"}))
+
+
 # %% right
 class Invoice(TypedDict):
     prices: list[int]
@@ -1471,7 +1820,7 @@ timeline(trace(invoice_graph, {"prices": [4, 6], "rate": 190, "quote": "193 JPY"
 # %% [markdown] exercise="auditor_unhappy" kind="repair" title="The auditor found passwords"
 # > Before we archive a chat, `archive_graph` takes out every message that has the word "password",
 # > and keeps the others in order. I've printed what `scrub` returns, and it's spotless. So how did
-# > the auditor find passwords in `messages`?
+# > the auditor find passwords in `messages`? Your fix must not change the state in place.
 
 
 # %% starter fails="not-trimmed"
@@ -1499,13 +1848,36 @@ def scrub(state: Archive) -> dict:
 
 
 # %% check points=2
+case("A message with the word `password` goes, and the others stay")
 said = [("human", "Help"), ("human", "My password is tulip"), ("ai", "Try now")]
-expect(trace(archive_graph, {"messages": said}), {"messages": [said[0], said[2]]})
+scrubbed = trace(archive_graph, {"messages": said})
+expect(scrubbed, {"messages": [said[0], said[2]]})
+
+case("Every such message goes, whoever sent it")
+said = [("ai", "Your password?"), ("human", "My password is elm"), ("ai", "Thanks")]
+expect(trace(archive_graph, {"messages": said}), {"messages": [said[2]]})
+expect(trace(archive_graph, {"messages": said[:2]}), {"messages": []})
+
+case("A chat without the word stays as it is, in order and with its repeats")
+said = [("human", "Hi"), ("ai", "Yes?"), ("human", "Hi"), ("ai", "Hello"), ("human", "Bye")]
+for chat in [said, said[::-1], []]:
+    expect(trace(archive_graph, {"messages": chat}), {"messages": chat})
+
+case("The state is not changed in place")
+expect(scrubbed, without=["mutation"])
 
 # %% hidden
-said = [("ai", "Your password?"), ("human", "No"), ("human", "password: oak"), ("ai", "Done")]
-expect(trace(archive_graph, {"messages": said}), {"messages": [said[1], said[3]]})
-expect(trace(archive_graph, {"messages": [("human", "Hi")]}), {"messages": [("human", "Hi")]})
+case("Every such message goes, whoever sent it")
+said = [("ai", "Which password?"), ("human", "No"), ("human", "password: oak"), ("ai", "Done")]
+run = trace(archive_graph, {"messages": said})
+expect(run, {"messages": [said[1], said[3]]})
+
+case("The state is not changed in place")
+expect(run, without=["mutation"])
+
+case("A chat without the word stays as it is, in order and with its repeats")
+said = [("human", "Hello?"), ("human", "Hello?")]
+expect(trace(archive_graph, {"messages": said}), {"messages": said})
 
 # %% [markdown] hint
 # Your colleague is right about the write. Read the rest of that row.
@@ -1528,6 +1900,18 @@ def scrub(state: Archive) -> dict:
     return {"messages": []}
 
 
+# %% wrong fails="mutation"
+def scrub(state: Archive) -> dict:
+    state["messages"][:] = [m for m in state["messages"] if "password" not in m.text]
+    return {}
+
+
+# %% wrong fails="key:messages"
+def scrub(state: Archive) -> dict:
+    clean = [m for m in state["messages"] if "password" not in m.text]
+    return {"messages": Overwrite(clean)} if clean else {}
+
+
 # %% right
 def scrub(state: Archive) -> dict:
     return {"messages": Overwrite([m for m in state["messages"] if "password" not in m.text])}
@@ -1537,6 +1921,7 @@ def scrub(state: Archive) -> dict:
 # > `night_graph` should switch the theme to dark and mute the alerts, and leave all other `settings`
 # > alone. A user with poor sight says that it resets their font size. Nothing in there touches the
 # > font! It works for new users, who have no settings yet, and it must go on working for them.
+# > Your fix must not change the state in place, nor the dict that our app passes in.
 
 
 # %% starter fails="key:settings"
@@ -1571,15 +1956,36 @@ class Profile(TypedDict):
 
 
 # %% check points=2
-run = trace(night_graph, {"settings": {"language": "cy", "display": {"font": 24}}})
-display_now = {"font": 24, "theme": "dark"}
-expect(run, {"settings": {"language": "cy", "display": display_now, "sound": {"alerts": "off"}}})
+case("The theme becomes dark, and the alerts are muted")
+night = {"display": {"theme": "dark"}, "sound": {"alerts": "off"}}
+day = {"display": {"theme": "light"}, "sound": {"alerts": "on"}}
+expect(trace(night_graph, {"settings": day}), {"settings": night})
+
+case("All other settings stay as they were")
+given = {"language": "cy", "tips": False, "display": {"font": 24}, "sound": {"volume": 0}}
+run = trace(night_graph, {"settings": given})
+display_now, sound_now = {"font": 24, "theme": "dark"}, {"volume": 0, "alerts": "off"}
+wanted = {"language": "cy", "tips": False, "display": display_now, "sound": sound_now}
+expect(run, {"settings": wanted})
+
+case("Neither the state nor the caller's dict is changed in place")
+expect(run, without=["mutation"])
+as_given = {"language": "cy", "tips": False, "display": {"font": 24}, "sound": {"volume": 0}}
+expect_value("given", given, as_given)
+
+case("It works for a new user, who has no settings")
+expect(trace(night_graph, {"settings": {}}), {"settings": night})
+expect(trace(night_graph, {}), {"settings": night})
 
 # %% hidden
-run = trace(night_graph, {"settings": {"sound": {"alerts": "on", "volume": 9}}})
-expect(run, {"settings": {"display": {"theme": "dark"}, "sound": {"alerts": "off", "volume": 9}}})
-run = trace(night_graph, {})
-expect(run, {"settings": {"display": {"theme": "dark"}, "sound": {"alerts": "off"}}})
+case("All other settings stay as they were")
+given = {"units": "km", "display": {"zoom": 2}, "sound": {"alerts": "on", "tone": "bell"}}
+run = trace(night_graph, {"settings": given})
+display_now, sound_now = {"zoom": 2, "theme": "dark"}, {"alerts": "off", "tone": "bell"}
+expect(run, {"settings": {"units": "km", "display": display_now, "sound": sound_now}})
+
+case("Neither the state nor the caller's dict is changed in place")
+expect(run, without=["mutation"])
 
 # %% [markdown] hint
 # In step 1, `language` survives and `font` doesn't. How do their places in the dict differ?
@@ -1610,6 +2016,17 @@ timeline(trace(night_graph, {"settings": saved_settings}))
 # %% wrong fails="error:TypeError"
 def merge_sections(old: dict, new: dict) -> dict:
     return old | {name: old.get(name, {}) | value for name, value in new.items()}
+
+
+# %% wrong fails="mutation"
+def merge_sections(old: dict, new: dict) -> dict:
+    merged = dict(old)
+    for name, value in new.items():
+        if isinstance(merged.get(name), dict):
+            merged[name].update(value)
+        else:
+            merged[name] = value
+    return merged
 
 
 # %% right
@@ -1693,18 +2110,35 @@ if len(my_runs) >= 2:
     display(audit(my_graph, *my_runs))
 
 # %% check points=3
+case("`my_inputs` has two or more inputs")
+expect_value("my_inputs[:2]", list(my_inputs)[:2], [..., ...])  # ... stands for any value
+
+case("Each input runs without an error, in under 25 steps")
 runs = [trace(my_graph, given) for given in my_inputs]
 for run in runs:
     expect(run)
-    expect_value("run.findings", [finding.message for finding in run.findings], [])
-paths_differ = len({tuple(run.visited) for run in runs}) >= 2
-expect_value("paths_differ", paths_differ, True)
-reducers = [key.reducer for key in audit(my_graph).keys.values()]
-a_key_has_a_reducer, a_key_has_no_reducer = any(reducers), not all(reducers)
-expect_value("a_key_has_a_reducer", a_key_has_a_reducer, True)
-expect_value("a_key_has_no_reducer", a_key_has_no_reducer, True)
+
+case("No run has a finding")
+for run in runs:
+    expect(run, without=[finding.code for finding in run.findings])
+
+case("The inputs don't all take the same path")
+paths = sorted({tuple(run.visited) for run in runs})
+expect_value("paths[:2]", paths[:2], [..., ...])
+
+case("There is a key with a reducer, and a key without")
+report = audit(my_graph, *runs)
+with_reducer = [key.name for key in report.keys.values() if key.reducer]
+without_reducer = [key.name for key in report.keys.values() if not key.reducer]
+expect_value("with_reducer[:1]", with_reducer[:1], [...])
+expect_value("without_reducer[:1]", without_reducer[:1], [...])
+
+case("`audit` sees no possible collision")
+collisions = [item.message for item in report.concerns if item.code == "possible-collision"]
+expect_value("collisions", collisions, [])
 
 # %% hidden
+case("`audit` sees no possible collision")
 concerns = audit(my_graph, *runs).concerns
 collisions = [concern.message for concern in concerns if concern.code == "possible-collision"]
 expect_value("collisions", collisions, [])
@@ -1788,6 +2222,50 @@ builder = StateGraph(Count).add_node("tick", lambda state: {"total": 1}).add_edg
 builder.add_conditional_edges("tick", lambda s: "tick" if s["total"] < s["goal"] else END)
 my_graph = builder.compile()
 my_inputs = [{"goal": 1}, {"goal": 3}, {"goal": 2}]
+
+# %% right whole
+import asyncio
+
+from statelab import atrace
+
+
+class Ticket(TypedDict):
+    urgent: bool
+    log: Annotated[list[str], operator.add]
+
+
+async def file_ticket(state: Ticket) -> dict:
+    await asyncio.sleep(0)
+    return {"log": ["filed"]}
+
+
+async def page_engineer(state: Ticket) -> dict:
+    await asyncio.sleep(0)
+    return {"log": ["paged"]}
+
+
+async def by_urgency(state: Ticket) -> str:
+    return "page_engineer" if state["urgent"] else END
+
+
+builder = lined_up(Ticket, [file_ticket]).add_node(page_engineer)
+builder.add_conditional_edges("file_ticket", by_urgency, ["page_engineer", END])
+my_graph = builder.compile()
+my_inputs = [{"urgent": True}, {"urgent": False}]
+
+my_runs = [await atrace(my_graph, given) for given in my_inputs]  # noqa: F704
+timeline(my_runs[0], my_runs[1])
+
+# %% [markdown] equivalent
+# - `memorised own_graph`: the learner chooses the graph and its inputs, so there is no other data.
+# - `swap-reducer Plant.diary`: the key still has a reducer, and any order will do.
+# - `drop-key feel_soil.diary`: the prompt doesn't say what a node writes.
+# - `fix-value feel_soil.diary`: the prompt doesn't say what a node writes.
+# - `drop-key water.moisture`: the prompt doesn't say what a node writes.
+# - `fix-value water.moisture`: the prompt doesn't say what a node writes.
+# - `drop-key water.diary`: the prompt doesn't say what a node writes.
+# - `boundary state['moisture'] <= 40`: the two inputs still take different paths.
+# - `boundary state['moisture'] < 39`: the two inputs still take different paths.
 
 # %% [markdown] id="sharing"
 # ## Send a run to a colleague
