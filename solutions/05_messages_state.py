@@ -59,7 +59,8 @@ print(blocks.text)
 
 # %% [markdown] exercise="last_question" kind="build" title="What was the question?"
 # Finish `find_question`, which writes the words of the **latest human message** to `question`, as
-# a string. There is always a human message, but other messages may come after it.
+# a string. There is always a human message, but other messages may come after it. Leave `messages`
+# as it is.
 
 
 # %% starter
@@ -82,14 +83,30 @@ def find_question(state: Inbox) -> dict:
 
 
 # %% check points=1
-said = [HumanMessage("Hello"), AIMessage("Hi!"), HumanMessage("Any jam?"), AIMessage("I'll look.")]
+case("`question` holds the words of the latest human message")
+said = [HumanMessage("Hello"), AIMessage("Hi!"), HumanMessage("Any jam?")]
 expect(trace(inbox_graph, {"messages": said}), {"question": "Any jam?"})
 
+case("Other messages may come after the human one")
+said = [HumanMessage("Any rice?"), AIMessage("I'll look."), SystemMessage("Be quick.")]
+run = trace(inbox_graph, {"messages": said})
+expect(run, {"question": "Any rice?"})
+
+case("`messages` is left as it is")
+expect(run, {"messages": said}, without=["mutation"])
+
+case("A message made of blocks gives its words as one string")
+said = [HumanMessage([{"type": "text", "text": "Any "}, {"type": "text", "text": "milk?"}])]
+expect(trace(inbox_graph, {"messages": said}), {"question": "Any milk?"})
+
 # %% hidden
+case("Other messages may come after the human one")
+said = [HumanMessage("Price?"), AIMessage("Wait."), AIMessage("Nearly."), SystemMessage("Go.")]
+expect(trace(inbox_graph, {"messages": said}), {"question": "Price?"})
+
+case("A message made of blocks gives its words as one string")
 said = [SystemMessage("Be kind."), HumanMessage([{"type": "text", "text": "Open today?"}])]
 expect(trace(inbox_graph, {"messages": said}), {"question": "Open today?"})
-said = [HumanMessage("Price?"), AIMessage("Wait."), AIMessage("Nearly."), SystemMessage("Hurry.")]
-expect(trace(inbox_graph, {"messages": said}), {"question": "Price?"})
 
 # %% [markdown] hint
 # Don't count on a position in the list. Look at each message's `.type`.
@@ -107,6 +124,17 @@ def find_question(state: Inbox) -> dict:
 # %% wrong fails="key:question"
 def find_question(state: Inbox) -> dict:
     return {"question": state["messages"][-2].text}
+
+
+# %% wrong fails="key:question"
+def find_question(state: Inbox) -> dict:
+    return {"question": [m.text for m in state["messages"] if m.type != "ai"][-1]}
+
+
+# %% wrong fails="mutation"
+def find_question(state: Inbox) -> dict:
+    state["messages"].reverse()
+    return {"question": next(m.text for m in state["messages"] if m.type == "human")}
 
 
 # %% right
@@ -223,6 +251,7 @@ print(report(in_a_row(Merged, [resend]).invoke(asking)["messages"]))
 # reply **in its place**, but the placeholder stays. Mend that. `hold_on` must still show it.
 #
 # The input may be the conversation that an earlier run ended with, and its replies must stay.
+# Neither node may change the state in place.
 
 
 # %% starter fails="key:messages"
@@ -254,16 +283,34 @@ def deliver(state: Parcel) -> dict:
 
 
 # %% check points=2
-run = trace(parcel_graph, {"messages": [HumanMessage("Where is it?")], "place": "depot"})
-expect(run, {"messages": [("human", "Where is it?"), ("ai", "At the depot.")]})
+case("The real reply replaces the placeholder")
+run = trace(parcel_graph, {"messages": [HumanMessage("Where?")], "place": "depot"})
+turn = [("human", "Where?"), ("ai", "At the depot.")]
+expect(run, {"messages": turn})
+
+case("The state is not changed in place")
+expect(run, without=["mutation"])
+
+case("`hold_on` still runs first, and shows the placeholder")
 expect(run, visited=["hold_on", "deliver"])
-run = trace(in_a_row(Parcel, [hold_on]), {"messages": [HumanMessage("Where?")], "place": "depot"})
-expect(run, {"messages": [("human", "Where?"), ("ai", "One moment…")]})
+alone = trace(in_a_row(Parcel, [hold_on]), {"messages": [HumanMessage("Hi")], "place": "van"})
+expect(alone, {"messages": [("human", "Hi"), ("ai", "One moment…")]})
+
+case("The reply names the `place` in the input")
+other = trace(parcel_graph, {"messages": [HumanMessage("Here?")], "place": "gate"})
+expect(other, {"messages": [("human", "Here?"), ("ai", "At the gate.")]})
+
+case("A second turn adds its own reply, and the earlier one stays")
+said = [*run.state["messages"], HumanMessage("Where?")]
+expect(trace(parcel_graph, {"messages": said, "place": "depot"}), {"messages": [*turn, *turn]})
 
 # %% hidden
+case("The real reply replaces the placeholder")
 first = trace(parcel_graph, {"messages": [HumanMessage("Sent?")], "place": "port"})
 turn = [("human", "Sent?"), ("ai", "At the port.")]
 expect(first, {"messages": turn})
+
+case("A second turn adds its own reply, and the earlier one stays")
 said = [*first.state["messages"], HumanMessage("And now?")]
 run = trace(parcel_graph, {"messages": said, "place": "door"})
 expect(run, {"messages": [*turn, ("human", "And now?"), ("ai", "At the door.")]})
@@ -303,6 +350,12 @@ def hold_on(state: Parcel) -> dict:
 
 def deliver(state: Parcel) -> dict:
     return {"messages": [AIMessage(f"At the {state['place']}.")]}
+
+
+# %% wrong fails="mutation"
+def deliver(state: Parcel) -> dict:
+    state["messages"][-1].content = f"At the {state['place']}."
+    return {}
 
 
 # %% right
@@ -390,18 +443,52 @@ def redact(state: Guarded) -> dict:
 
 
 # %% check points=2
-said = [HumanMessage("It is plum7", id="1"), AIMessage("Thanks.", id="2")]
-run = trace(guard_graph, {"messages": said, "secret": "plum7"})
-expect(run, {"messages": [("human", "It is ***"), ("ai", "Thanks.")], "redactions": 1})
-expect(run, {"messages": [HumanMessage("It is ***", id="1"), ...]}, without=["mutation"])
+case("The secret becomes `***` wherever it appears in a human message")
+run = trace(guard_graph, {"messages": [HumanMessage("plum7? Yes, plum7.")], "secret": "plum7"})
+expect(run, {"messages": [("human", "***? Yes, ***.")]})
+
+case("The old messages are not changed in place")
+expect(run, without=["mutation"])
+
+case("Other messages stay as they are")
+said = [AIMessage("Is it pa$$?"), HumanMessage("Wait"), HumanMessage("It is pa$$")]
+run = trace(guard_graph, {"messages": said, "secret": "pa$$"})
+expect(run, {"messages": [("ai", "Is it pa$$?"), ("human", "Wait"), ("human", "It is ***")]})
+
+case("Each changed message keeps its id and its position")
+said = [HumanMessage("oak oak", id="1"), HumanMessage("oak", id="2"), HumanMessage("Bye")]
+run = trace(guard_graph, {"messages": said, "secret": "oak"})
+expect(run, {"messages": [("human", "*** ***"), ("human", "***"), ("human", "Bye")]})
+ids = [message.id for message in run.state["messages"][:2]]
+expect_value("[message.id for message in ...]", ids, ["1", "2"])
+
+case("`redactions` counts the messages changed, and is 0 if there are none")
+expect(run, {"redactions": 2})
+run = trace(guard_graph, {"messages": [HumanMessage("Hi")], "secret": "oak"})
+expect(run, {"redactions": 0})
+
+case("The count goes on top of any count in the input")
+run = trace(guard_graph, {"messages": [HumanMessage("oak")], "secret": "oak", "redactions": 3})
+expect(run, {"redactions": 4})
+
+case("The same rules hold for messages made of blocks")
+said = [HumanMessage([{"type": "text", "text": text}]) for text in ["My oak", "Thanks"]]
+run = trace(guard_graph, {"messages": said, "secret": "oak"})
+expect(run, {"messages": [("human", "My ***"), said[1]], "redactions": 1})
 
 # %% hidden
-said = [HumanMessage("fig, fig"), AIMessage("A fig?"), HumanMessage("No"), HumanMessage("My fig")]
+case("The secret becomes `***` wherever it appears in a human message")
+said = [HumanMessage("fig, fig"), AIMessage("A fig?"), HumanMessage("My fig")]
 run = trace(guard_graph, {"messages": said, "secret": "fig", "redactions": 5})
-kept = [("human", "***, ***"), ("ai", "A fig?"), ("human", "No"), ("human", "My ***")]
-expect(run, {"messages": kept, "redactions": 7})
-run = trace(guard_graph, {"messages": [HumanMessage("Hello")], "secret": "fig"})
-expect(run, {"messages": [("human", "Hello")], "redactions": 0})
+expect(run, {"messages": [("human", "***, ***"), ..., ("human", "My ***")]})
+
+case("Other messages stay as they are")
+expect(run, {"messages": [..., ("ai", "A fig?"), ...]})
+
+case("The count goes on top of any count in the input")
+expect(run, {"redactions": 7})
+
+case("The same rules hold for messages made of blocks")
 said = [HumanMessage([{"type": "text", "text": "Try kiwi9"}])]
 run = trace(guard_graph, {"messages": said, "secret": "kiwi9"})
 expect(run, {"messages": [("human", "Try ***")], "redactions": 1})
@@ -441,6 +528,20 @@ def redact(state: Guarded) -> dict:
     for message in found:
         message.content = message.text.replace(state["secret"], "***")
     return {"messages": found, "redactions": len(found)}
+
+
+# %% wrong fails="key:messages"
+def redact(state: Guarded) -> dict:
+    found = [m for m in state["messages"] if state["secret"] in m.text]
+    cleaned = [HumanMessage(m.text.replace(state["secret"], "***"), id=m.id) for m in found]
+    return {"messages": cleaned, "redactions": len(cleaned)}
+
+
+# %% wrong fails="key:redactions"
+def redact(state: Guarded) -> dict:
+    found = [m for m in state["messages"] if m.type == "human" and state["secret"] in m.text]
+    cleaned = [HumanMessage(m.text.replace(state["secret"], "***"), id=m.id) for m in found]
+    return {"messages": cleaned, "redactions": sum(m.text.count(state["secret"]) for m in found)}
 
 
 # %% right
@@ -486,6 +587,7 @@ timeline(trace(rule_graph, {"messages": said, "language": "Korean"}), step=-1)
 # %% [markdown] exercise="system_prompt" kind="repair" title="Sent, but not stored"
 # `tutor` should send `mirror` its rule **first**, and then the whole conversation. The state should
 # gain the reply and nothing else. As `mirror` reports its prompt, the reply shows what was sent.
+# Don't change the state in place.
 
 
 # %% starter fails="key:messages"
@@ -505,11 +607,28 @@ def tutor(state: Tutoring) -> dict:
 
 
 # %% check points=1
+case("The state gains the reply and nothing else")
 run = trace(tutor_graph, {"messages": [("human", "Hi")], "language": "French"})
-reply = ("ai", "system: Answer in French. | human: Hi")
-expect(run, {"messages": [("human", "Hi"), reply]}, without=["mutation"])
+expect(run, {"messages": [("human", "Hi"), ("ai", ...)]})
+
+case("The state is not changed in place")
+expect(run, without=["mutation"])
+
+case("`mirror` is sent the rule first, and then the conversation")
+expect(run, {"messages": [..., ("ai", "system: Answer in French. | human: Hi")]})
+
+case("The rule names the `language` in the input")
+run = trace(tutor_graph, {"messages": [("human", "Hi")], "language": "Korean"})
+expect(run, {"messages": [..., ("ai", "system: Answer in Korean. | human: Hi")]})
+
+case("The whole conversation is sent, in order")
+said = [("human", "Hi"), ("ai", "Salut"), ("human", "Bye")]
+run = trace(tutor_graph, {"messages": said, "language": "French"})
+reply = ("ai", "system: Answer in French. | human: Hi | ai: Salut | human: Bye")
+expect(run, {"messages": [*said, reply]})
 
 # %% hidden
+case("The whole conversation is sent, in order")
 said = [("human", "One"), ("ai", "Un"), ("human", "Two")]
 run = trace(tutor_graph, {"messages": said, "language": "Welsh"})
 reply = ("ai", "system: Answer in Welsh. | human: One | ai: Un | human: Two")
@@ -563,7 +682,7 @@ timeline(trace(in_a_row(MessagesState, [take_back]), {"messages": four}), step=-
 # `forget` should leave only the last `keep` messages in the state. It raises no error, and it
 # forgets nothing. Mend the node, and leave the schema as it is.
 #
-# `keep` may be 0, or more than there are messages.
+# `keep` may be 0, or more than there are messages. Don't change the state in place.
 
 
 # %% starter fails="not-trimmed"
@@ -585,15 +704,38 @@ def forget(state: Window) -> dict:
 
 
 # %% check points=2
-said = [("human", "a"), ("ai", "b"), ("human", "c"), ("ai", "d"), ("human", "e")]
-expect(trace(window_graph, {"messages": said, "keep": 3}), {"messages": said[2:]})
+case("Only the last `keep` messages are left")
+said = [("human", "a"), ("ai", "b"), ("human", "c"), ("ai", "b"), ("human", "e")]
+run = trace(window_graph, {"messages": said, "keep": 3})
+expect(run, {"messages": said[2:]})
+expect(trace(window_graph, {"messages": said, "keep": 4}), {"messages": said[1:]})
+expect(trace(window_graph, {"messages": said, "keep": 1}), {"messages": said[4:]})
+
+case("The state is not changed in place")
+expect(run, without=["mutation"])
+
+case("The schema still merges messages as it did")
+run = trace(in_a_row(Window, [quote, correct]), {"messages": [("human", "Tea?")], "keep": 5})
+expect(run, {"messages": [("human", "Tea?"), ("ai", "It costs 3.")]})
+
+case("A `keep` of 0 leaves no messages")
 expect(trace(window_graph, {"messages": said, "keep": 0}), {"messages": []})
 
+case("Nothing is removed if there are `keep` messages or fewer")
+expect(trace(window_graph, {"messages": said, "keep": 5}), {"messages": said})
+expect(trace(window_graph, {"messages": said, "keep": 6}), {"messages": said})
+expect(trace(window_graph, {"messages": [], "keep": 1}), {"messages": []})
+
 # %% hidden
+case("Only the last `keep` messages are left")
 said = [("human", "x"), ("ai", "x"), ("human", "x")]
+expect(trace(window_graph, {"messages": said, "keep": 2}), {"messages": said[1:]})
+
+case("A `keep` of 0 leaves no messages")
+expect(trace(window_graph, {"messages": said, "keep": 0}), {"messages": []})
+
+case("Nothing is removed if there are `keep` messages or fewer")
 expect(trace(window_graph, {"messages": said, "keep": 4}), {"messages": said})
-expect(trace(window_graph, {"messages": said, "keep": 1}), {"messages": [("human", "x")]})
-expect(trace(window_graph, {"messages": [], "keep": 2}), {"messages": []})
 
 # %% [markdown] hint
 # Each message that `forget` returns only replaces itself. Say which messages should **go**.
@@ -612,6 +754,23 @@ def forget(state: Window) -> dict:
 def forget(state: Window) -> dict:
     extra = len(state["messages"]) - state["keep"]
     return {"messages": [RemoveMessage(id=m.id) for m in state["messages"][:extra]]}
+
+
+# %% wrong fails="key:messages"
+class Window(TypedDict):
+    messages: list
+    keep: int
+
+
+def forget(state: Window) -> dict:
+    return {"messages": state["messages"][-state["keep"] :] if state["keep"] else []}
+
+
+# %% wrong fails="mutation"
+def forget(state: Window) -> dict:
+    while len(state["messages"]) > state["keep"]:
+        state["messages"].pop(0)
+    return {}
 
 
 # %% right
@@ -653,7 +812,8 @@ print(report(history))
 # Whatever came before gives way to **one AI message at the front**, which says how many messages it
 # stands for, as in `"Earlier messages: 4"`. A real agent would have a model write a summary here.
 #
-# There is always a human message. If nothing comes before the last one, change nothing.
+# There is always a human message. If nothing comes before the last one, change nothing. Never
+# change the state in place.
 
 
 # %% starter
@@ -675,16 +835,38 @@ def compact(state: MessagesState) -> dict:
 
 
 # %% check points=2
+case("One AI message at the front replaces the earlier messages")
 said = [("human", "Tea?"), ("ai", "Yes."), ("human", "Jam?"), ("ai", "No.")]
 run = trace(compact_graph, {"messages": said})
-expect(run, {"messages": [("ai", "Earlier messages: 2"), ("human", "Jam?"), ("ai", "No.")]})
+expect(run, {"messages": [("ai", ...), ("human", "Jam?"), ("ai", "No.")]})
+
+case("The state is not changed in place")
+expect(run, without=["mutation"])
+
+case("That message says how many messages it stands for")
+expect(run, {"messages": [("ai", "Earlier messages: 2"), ..., ...]})
+run = trace(compact_graph, {"messages": [("ai", "Welcome."), *said[2:]]})
+expect(run, {"messages": [("ai", "Earlier messages: 1"), ..., ...]})
+
+case("The cut is at the last human message, however long its turn is")
+run = trace(compact_graph, {"messages": [*said, ("human", "Tea?")]})
+expect(run, {"messages": [("ai", "Earlier messages: 4"), ("human", "Tea?")]})
+turn = [("human", "Rice?"), ("ai", "Wait."), ("ai", "Wait."), ("ai", "Yes.")]
+run = trace(compact_graph, {"messages": [*said, *turn]})
+expect(run, {"messages": [("ai", "Earlier messages: 4"), *turn]})
+
+case("Nothing changes if nothing comes before the last human message")
+expect(trace(compact_graph, {"messages": turn}), {"messages": turn})
 
 # %% hidden
+case("The cut is at the last human message, however long its turn is")
 said = [("ai", "Hi"), ("human", "a"), ("ai", "b"), ("human", "a"), ("ai", "c"), ("ai", "d")]
 run = trace(compact_graph, {"messages": said})
 expect(run, {"messages": [("ai", "Earlier messages: 3"), *said[3:]]})
 run = trace(compact_graph, {"messages": said[:2]})
 expect(run, {"messages": [("ai", "Earlier messages: 1"), ("human", "a")]})
+
+case("Nothing changes if nothing comes before the last human message")
 expect(trace(compact_graph, {"messages": said[3:]}), {"messages": said[3:]})
 
 # %% [markdown] hint
@@ -707,6 +889,13 @@ def compact(state: MessagesState) -> dict:
 def compact(state: MessagesState) -> dict:
     summary = AIMessage(f"Earlier messages: {len(state['messages']) - 2}")
     return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), summary, *state["messages"][-2:]]}
+
+
+# %% wrong fails="key:messages"
+def compact(state: MessagesState) -> dict:
+    start = max(i for i, m in enumerate(state["messages"]) if m.type == "human")
+    kept = [AIMessage(f"Earlier messages: {start}"), *state["messages"][start:]]
+    return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), *kept]}
 
 
 # %% right
@@ -761,7 +950,8 @@ print("Turn 2 sent:", turn_2["messages"][-1].text)
 # - `messages` holds the query's `history`, and then its `text` as a human message;
 # - `query` has no `history` any more, and keeps all its other keys.
 #
-# A first request has no `history` key. Don't change the caller's dict in place.
+# `history` may hold messages in any form that `add_messages` takes. A first request has no
+# `history` key. Don't change the caller's dict in place.
 
 
 # %% starter
@@ -782,17 +972,40 @@ def unpack(state: Request) -> dict:
 
 
 # %% check points=1
+case("`messages` holds the history, and then the text as a human message")
 said = [("human", "Any jam?"), ("ai", "No.")]
 run = trace(unpack_graph, {"query": {"text": "Why not?", "history": said}})
-expect(run, {"query": {"text": "Why not?"}}, without=["mutation"])
 expect(run, {"messages": [("human", "Any jam?"), ("ai", "No."), ("human", "Why not?")]})
 
+case("The caller's dict is not changed in place")
+expect(run, without=["mutation"])
+
+case("`query` loses `history`, and keeps all its other keys")
+expect(run, {"query": {"text": "Why not?"}})
+run = trace(unpack_graph, {"query": {"text": "Tea?", "history": [], "page": 0, "city": "Rome"}})
+expect(run, {"query": {"text": "Tea?", "page": 0, "city": "Rome"}})
+
+case("A first request, with no `history`, works too")
+run = trace(unpack_graph, {"query": {"text": "Hello", "page": 1}})
+expect(run, {"messages": [("human", "Hello")], "query": {"text": "Hello", "page": 1}})
+
+case("The history may hold messages in any form")
+said = [HumanMessage("Rice?"), {"role": "assistant", "content": "Sorry?"}]
+run = trace(unpack_graph, {"query": {"text": "Rice?", "history": said}})
+expect(run, {"messages": [("human", "Rice?"), ("ai", "Sorry?"), ("human", "Rice?")]})
+
 # %% hidden
+case("A first request, with no `history`, works too")
 run = trace(unpack_graph, {"query": {"text": "Hi", "user_id": "u7"}})
 expect(run, {"messages": [("human", "Hi")], "query": {"text": "Hi", "user_id": "u7"}})
-query_in = {"text": "Hi", "shop": 2, "history": [{"role": "assistant", "content": "Welcome"}]}
-run = trace(unpack_graph, {"query": query_in})
-expect(run, {"messages": [("ai", "Welcome"), ("human", "Hi")], "query": {"text": "Hi", "shop": 2}})
+
+case("The history may hold messages in any form")
+said = [{"role": "assistant", "content": "Welcome"}]
+run = trace(unpack_graph, {"query": {"text": "Hi", "shop": 2, "history": said}})
+expect(run, {"messages": [("ai", "Welcome"), ("human", "Hi")]})
+
+case("`query` loses `history`, and keeps all its other keys")
+expect(run, {"query": {"text": "Hi", "shop": 2}})
 
 # %% [markdown] hint
 # Write both keys. `add_messages` converts the pairs for you, and `query` is simply replaced.
@@ -811,6 +1024,19 @@ def unpack(state: Request) -> dict:
 def unpack(state: Request) -> dict:
     text = state["query"]["text"]
     return {"messages": [*state["query"].get("history", []), text], "query": {"text": text}}
+
+
+# %% wrong fails="error:KeyError"
+def unpack(state: Request) -> dict:
+    rest = dict(state["query"])
+    return {"messages": [*rest.pop("history"), rest["text"]], "query": rest}
+
+
+# %% wrong fails="key:query"
+def unpack(state: Request) -> dict:
+    rest = dict(state["query"])
+    earlier = rest.pop("history") if rest.get("history") else []
+    return {"messages": [*earlier, rest["text"]], "query": rest}
 
 
 # %% right
@@ -871,6 +1097,7 @@ ToolMessage(str(stock(**call["args"])), tool_call_id=call["id"])
 # %% [markdown] exercise="run_tools" kind="build" title="Answer every call"
 # Finish `run_tools`. The last message is an `AIMessage` with one or more tool calls. Add one
 # `ToolMessage` for each, in order, with the result of the function that `TOOLS` has for its name.
+# `TOOLS` may gain more tools later. Don't change the state in place.
 #
 # Models sometimes invent a tool, and providers refuse a conversation with an unanswered call. So
 # answer such a call too, with the text `"unknown tool"`.
@@ -897,24 +1124,59 @@ def run_tools(state: MessagesState) -> dict:
 
 
 # %% check points=2
-calls = [
-    {"name": "stock", "args": {"item": "rice"}, "id": "a"},
-    {"name": "price", "args": {"item": "tea", "count": 2}, "id": "b"},
-]
-run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=calls)]})
-expect(run, {"messages": [("ai", ""), ("tool", "9"), ("tool", "6")]})
+case("Each call is answered with its result, in order")
+rice = {"name": "stock", "args": {"item": "rice"}, "id": "c"}
+two_teas = {"name": "price", "args": {"item": "tea", "count": 2}, "id": "a"}
+tea = {"name": "stock", "args": {"item": "tea"}, "id": "b"}
+run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=[rice, two_teas, tea])]})
+expect(run, {"messages": [("ai", ""), ("tool", "9"), ("tool", "6"), ("tool", "4")]})
+
+case("Each result says which call it answers")
 answered = [message.tool_call_id for message in run.state["messages"][1:]]
-expect_value("[message.tool_call_id for message in ...]", answered, ["a", "b"])
+expect_value("[message.tool_call_id for message in ...]", answered, ["c", "a", "b"])
+
+case("The state is not changed in place")
+expect(run, without=["mutation"])
+
+case("Only the calls of the last message are answered")
+said = [*run.state["messages"], AIMessage("", tool_calls=[{**rice, "id": "d"}])]
+expect(trace(tools_graph, {"messages": said}), {"messages": [*said, ("tool", "9")]})
+
+case("A result of 0 is reported like any other")
+jam = {"name": "stock", "args": {"item": "jam"}, "id": "e"}
+run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=[jam])]})
+expect(run, {"messages": [..., ("tool", "0")]})
+
+case("A call to an unknown tool is answered too, and so are the calls after it")
+cost = {"name": "cost", "args": {"item": "rice"}, "id": "f"}
+run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=[cost, tea])]})
+expect(run, {"messages": [..., ("tool", "unknown tool"), ("tool", "4")]})
+message = run.state["messages"][1]
+expect_value("message.tool_call_id", message.tool_call_id, "f")
+
+case("A tool that is added to `TOOLS` can be called")
+TOOLS["cost"] = price
+run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=[cost])]})
+del TOOLS["cost"]
+expect(run, {"messages": [..., ("tool", "5")]})
 
 # %% hidden
-earlier = AIMessage("", tool_calls=[{"name": "stock", "args": {"item": "tea"}, "id": "p"}])
+case("Each call is answered with its result, in order")
 calls = [
-    {"name": "refund", "args": {}, "id": "q"},
-    {"name": "stock", "args": {"item": "jam"}, "id": "r"},
+    {"name": "price", "args": {"item": "jam", "count": 7}, "id": "p"},
+    {"name": "price", "args": {"item": "tea"}, "id": "q"},
 ]
-said = [earlier, ToolMessage("4", tool_call_id="p"), AIMessage("", tool_calls=calls)]
-results = [ToolMessage("unknown tool", tool_call_id="q"), ToolMessage("0", tool_call_id="r")]
-expect(trace(tools_graph, {"messages": said}), {"messages": [..., ("tool", "4"), ..., *results]})
+run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=calls)]})
+expect(run, {"messages": [..., ("tool", "14"), ("tool", "3")]})
+
+case("A call to an unknown tool is answered too, and so are the calls after it")
+calls = [{"name": "refund", "args": {}, "id": "r"}, calls[0]]
+run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=calls)]})
+expect(run, {"messages": [..., ("tool", "unknown tool"), ("tool", "14")]})
+
+case("Each result says which call it answers")
+answered = [message.tool_call_id for message in run.state["messages"][1:]]
+expect_value("[message.tool_call_id for message in ...]", answered, ["r", "p"])
 
 # %% [markdown] hint
 # Loop over the `.tool_calls` of the last message only. Each is a dict with `name`, `args` and `id`.
@@ -945,6 +1207,28 @@ def run_tools(state: MessagesState) -> dict:
     last = state["messages"][-1]
     results = [TOOLS[call["name"]](**call["args"]) for call in last.tool_calls]
     return {"messages": [ToolMessage(result, tool_call_id=last.id) for result in results]}
+
+
+# %% wrong fails="key:messages"
+def run_tools(state: MessagesState) -> dict:
+    results = []
+    for call in state["messages"][-1].tool_calls:
+        result = TOOLS[call["name"]](**call["args"]) if call["name"] in TOOLS else None
+        results.append(ToolMessage(str(result or "unknown tool"), tool_call_id=call["id"]))
+    return {"messages": results}
+
+
+# %% wrong fails="key:messages"
+def run_tools(state: MessagesState) -> dict:
+    results = []
+    for call in state["messages"][-1].tool_calls:
+        result = "unknown tool"
+        if call["name"] == "stock":
+            result = stock(**call["args"])
+        elif call["name"] == "price":
+            result = price(**call["args"])
+        results.append(ToolMessage(str(result), tool_call_id=call["id"]))
+    return {"messages": results}
 
 
 # %% right
@@ -1029,6 +1313,7 @@ builder.compile().invoke(wants_tool)["messages"][-1]
 # - A reply without tool calls ends the run.
 # - Once `rounds` reaches `max_rounds`, the model is not called again. The run ends with the AI
 #   message `"Out of budget."`, straight after the last tool result.
+# - No node changes the state in place.
 
 # %% starter
 shop_graph = None
@@ -1063,35 +1348,80 @@ builder.add_conditional_edges("tools", within_budget, ["ask_model", "give_up"])
 shop_graph = builder.compile()
 
 # %% check points=2
+case("The model and the tools take turns until a reply has no tool calls")
 run = trace(shop_graph, {"messages": [("human", "tea rice")], "max_rounds": 5})
 looked_up = [("ai", ""), ("tool", "4"), ("ai", ""), ("tool", "9")]
-expect(
-    run, {"messages": [("human", "tea rice"), *looked_up, ("ai", "In stock: 4, 9")], "rounds": 2}
-)
+expect(run, {"messages": [("human", "tea rice"), *looked_up, ("ai", "In stock: 4, 9")]})
+
+case("`rounds` ends as the number of rounds")
+expect(run, {"rounds": 2})
+
+case("The state is not changed in place")
+expect(run, without=["mutation"])
+
+case("A new turn goes on from the earlier messages, whose rounds don't count")
+said = [*run.state["messages"], ("human", "jam")]
+run = trace(shop_graph, {"messages": said, "max_rounds": 5})
+looked_up = [("ai", ""), ("tool", "0")]
+expect(run, {"messages": [*said, *looked_up, ("ai", "In stock: 0")], "rounds": 1})
+
+case("A first reply without tool calls ends the run, and `rounds` is 0")
+run = trace(shop_graph, {"messages": [("human", "")], "max_rounds": 1})
+expect(run, {"messages": [("human", ""), ("ai", "In stock: ?")], "rounds": 0})
 
 # %% hidden
-run = trace(shop_graph, {"messages": [("human", " ")], "max_rounds": 1})
-expect(run, {"messages": [("human", " "), ("ai", "In stock: ?")], "rounds": 0})
+case("A new turn goes on from the earlier messages, whose rounds don't count")
 earlier = AIMessage("", tool_calls=[{"name": "stock", "args": {"item": "tea"}, "id": "p"}])
-said = [
-    ("human", "tea"),
-    earlier,
-    ToolMessage("4", tool_call_id="p"),
-    ("ai", "4"),
-    ("human", "jam"),
-]
+said = [("human", "tea"), earlier, ToolMessage("4", tool_call_id="p"), ("ai", "4")]
+said = [*said, ("human", "rice")]
 run = trace(shop_graph, {"messages": said, "max_rounds": 4})
-expect(run, {"messages": [*said, ("ai", ""), ("tool", "0"), ("ai", "In stock: 0")], "rounds": 1})
+looked_up = [("ai", ""), ("tool", "9")]
+expect(run, {"messages": [*said, *looked_up, ("ai", "In stock: 9")], "rounds": 1})
+
+case("A first reply without tool calls ends the run, and `rounds` is 0")
+run = trace(shop_graph, {"messages": [("human", " ")], "max_rounds": 2})
+expect(run, {"messages": [("human", " "), ("ai", "In stock: ?")], "rounds": 0})
 
 # %% check="budget" points=1 title="It stops at its budget"
+case("After `max_rounds` rounds, the run ends with `Out of budget.`")
 run = trace(shop_graph, {"messages": [("human", "tea rice")], "max_rounds": 1})
-stopped = [("human", "tea rice"), ("ai", ""), ("tool", "4"), ("ai", "Out of budget.")]
-expect(run, {"messages": stopped, "rounds": 1})
+one_round, stop = [("ai", ""), ("tool", "4")], ("ai", "Out of budget.")
+expect(run, {"messages": [("human", "tea rice"), *one_round, stop]})
+
+case("`rounds` ends as the number of rounds")
+expect(run, {"rounds": 1})
+
+case("The state is not changed in place")
+expect(run, without=["mutation"])
+
+case("The run stops when this turn's rounds reach `max_rounds`, and no sooner")
+said = [*run.state["messages"], ("human", "tea")]
+run = trace(shop_graph, {"messages": said, "max_rounds": 2})
+expect(run, {"messages": [*said, *one_round, ("ai", "In stock: 4")]})
+run = trace(shop_graph, {"messages": [("human", "tea tea")], "max_rounds": 2})
+expect(run, {"messages": [("human", "tea tea"), *one_round, *one_round, stop]})
+
+case("`assistant` is called for the last round, and not again")
+prompts = []
+
+
+def note_prompt(messages: list):
+    prompts.append(messages)
+    return look_up_each(messages)
+
+
+assistant.bound.script = note_prompt  # only for this run
+run = trace(shop_graph, {"messages": [("human", "jam")], "max_rounds": 1})
+assistant.bound.script = look_up_each
+expect_value("len(prompts)", len(prompts), 1)
 
 # %% hidden
+case("After `max_rounds` rounds, the run ends with `Out of budget.`")
 run = trace(shop_graph, {"messages": [("human", "jam jam jam")], "max_rounds": 3})
-stopped = [("human", "jam jam jam"), *[("ai", ""), ("tool", "0")] * 3, ("ai", "Out of budget.")]
-expect(run, {"messages": stopped, "rounds": 3})
+expect(run, {"messages": [("human", "jam jam jam"), *[("ai", ""), ("tool", "0")] * 3, stop]})
+
+case("`rounds` ends as the number of rounds")
+expect(run, {"rounds": 3})
 
 # %% [markdown] hint
 # Draw it first. There are two decisions. After the model: does it want tools? After the tools: is
@@ -1126,6 +1456,24 @@ def ask_model(state: Shop) -> dict:
     reply = assistant.invoke(state["messages"])
     asked = [m for m in [*state["messages"], reply] if m.type == "ai" and m.tool_calls]
     return {"messages": [reply], "rounds": len(asked)}
+
+
+# %% wrong fails="key:messages"
+def within_budget(state: Shop) -> str:
+    results = [message for message in state["messages"] if message.type == "tool"]
+    return "ask_model" if len(results) < state["max_rounds"] else "give_up"
+
+
+# %% wrong fails="value"
+def ask_model(state: Shop) -> dict:
+    reply = assistant.invoke(state["messages"])
+    if state["rounds"] >= state["max_rounds"]:
+        return {"messages": [AIMessage("Out of budget.")]}
+    return {"messages": [reply], "rounds": 1 if reply.tool_calls else 0}
+
+
+def within_budget(state: Shop) -> str:
+    return "ask_model"
 
 
 # %% right
