@@ -95,7 +95,7 @@ print(data_sale.invoke({"seats": "2"}))
 # Keep the dataclass, and finish the job.
 
 
-# %% starter fails="invalid-state"
+# %% starter fails="error:AttributeError"
 @dataclass
 class Oven:
     degrees: int
@@ -133,13 +133,40 @@ def until_hot(state: Oven) -> str:
 
 
 # %% check points=1
-expect(trace(oven_graph, {"target": 100}), {"degrees": 140})
+case("The oven gains 60 on each pass, until it has reached `target`")
+expect(trace(oven_graph, {"degrees": 100, "target": 250}), {"degrees": 280})
+
+case("`Oven` is still a dataclass")
 expect_value("is_dataclass(Oven)", is_dataclass(Oven), True)
 
-# %% hidden
+case("The oven stops when it is exactly at `target`, and not just below it")
+expect(trace(oven_graph, {"degrees": 30, "target": 90}), {"degrees": 90})
+expect(trace(oven_graph, {"degrees": 30, "target": 91}), {"degrees": 150})
+
+case("With no `degrees`, the oven starts at 20")
+expect(trace(oven_graph, {"target": 100}), {"degrees": 140})
+
+case("With no `target`, the target is 180")
+expect(trace(oven_graph, {"degrees": 120}), {"degrees": 180})
+expect(trace(oven_graph, {"degrees": 119}), {"degrees": 239})
 expect(trace(oven_graph, {}), {"degrees": 200})
+
+case("A 0 in the input is used like any other number")
+expect(trace(oven_graph, {"degrees": 0, "target": 50}), {"degrees": 60})
+expect(trace(oven_graph, {"degrees": -10, "target": 0}), {"degrees": 50})
+
+# %% hidden
+case("The oven gains 60 on each pass, until it has reached `target`")
+expect(trace(oven_graph, {"degrees": 45, "target": 200}), {"degrees": 225})
+
+case("With no `degrees`, the oven starts at 20")
+expect(trace(oven_graph, {"target": 230}), {"degrees": 260})
+
+case("With no `target`, the target is 180")
+expect(trace(oven_graph, {"degrees": 70}), {"degrees": 190})
+
+case("A 0 in the input is used like any other number")
 expect(trace(oven_graph, {"degrees": 0}), {"degrees": 180})
-expect(trace(oven_graph, {"degrees": 100, "target": 250}), {"degrees": 280})
 
 # %% [markdown] hint
 # A dataclass has no `.get`. Where do the two fallbacks belong now?
@@ -186,6 +213,11 @@ def until_hot(state: Oven) -> str:
 class Oven:
     degrees: int = 20
     target = 180
+
+
+# %% wrong fails="key:degrees"
+def warm(state: Oven) -> dict:
+    return {"degrees": (state.degrees or 20) + 60}
 
 
 # %% right
@@ -291,23 +323,55 @@ class Review(BaseModel):
 
 
 # %% check points=1
-for data, names in [
-    ({"stars": 5, "text": "Lovely", "language": "ko"}, []),
-    ({"stars": 6, "language": "fr"}, ["language", "stars"]),
-    ({"stars": 3, "Text": "Fine"}, ["Text"]),
-]:
+case("A review with all three fields is accepted, and keeps them")
+good = {"stars": 3, "text": "Lovely", "language": "ko"}
+expect_value(f"refused(Review, {good})", refused(Review, good), [])
+expect_value(f"Review(**{good}).model_dump()", Review(**good).model_dump(), good)
+
+
+def expect_refused(data: dict, names: list) -> None:
     expect_value(f"refused(Review, {data})", refused(Review, data), names)
 
+
+case("`stars` is a whole number from 1 to 5")
+for stars, names in [(1, []), (5, []), (0, ["stars"]), (6, ["stars"]), (3.5, ["stars"])]:
+    expect_refused({**good, "stars": stars}, names)
+
+case("`text` is any text, even empty, and nothing else")
+for text, names in [("", []), (4, ["text"]), (None, ["text"])]:
+    expect_refused({**good, "text": text}, names)
+
+case("`language` is `en` or `ko`")
+for language, names in [("en", []), ("fr", ["language"]), ("korean", ["language"])]:
+    expect_refused({**good, "language": language}, names)
+
+case("A review with no `stars` is refused")
+expect_refused({"text": "Fine", "language": "en"}, ["stars"])
+
+case("`text` and `language` get their usual values if they are left out")
+expect_refused({"stars": 2}, [])
+filled = Review(stars=2).model_dump()
+expect_value("Review(stars=2).model_dump()", filled, {"stars": 2, "text": "", "language": "en"})
+
+case("Any other name is refused")
+expect_refused({"stars": 3, "Text": "Fine"}, ["Text"])
+
 # %% hidden
-for data, names in [
-    ({}, ["stars"]),
-    ({"stars": 0}, ["stars"]),
-    ({"stars": 2.5, "text": 7}, ["stars", "text"]),
-    ({"stars": 1, "text": "", "language": "en"}, []),
-]:
-    expect_value(f"refused(Review, {data})", refused(Review, data), names)
-filled = Review(stars=4).model_dump()
-expect_value("Review(stars=4).model_dump()", filled, {"stars": 4, "text": "", "language": "en"})
+case("`stars` is a whole number from 1 to 5")
+for stars, names in [(4, []), (-1, ["stars"]), (9, ["stars"]), (2.5, ["stars"])]:
+    expect_refused({"stars": stars}, names)
+
+case("`text` is any text, even empty, and nothing else")
+expect_refused({"stars": 1, "text": 7}, ["text"])
+
+case("`language` is `en` or `ko`")
+expect_refused({"stars": 1, "language": "de"}, ["language"])
+
+case("A review with no `stars` is refused")
+expect_refused({}, ["stars"])
+
+case("Any other name is refused")
+expect_refused({"stars": 5, "title": "Wow"}, ["title"])
 
 # %% [markdown] hint
 # A field with no default is required. `Field` can set limits without setting a default.
@@ -332,12 +396,34 @@ class Review(BaseModel):
     language: Literal["en", "ko"] = "en"
 
 
+# %% wrong fails="value"
+class Review(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    stars: float = Field(ge=1, le=5)
+    text: str = ""
+    language: Literal["en", "ko"] = "en"
+
+
+# %% wrong fails="value"
+class Review(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    stars: int = Field(ge=1, le=5)
+    text: str
+    language: Literal["en", "ko"]
+
+
 # %% right
 class Review(BaseModel, extra="forbid"):
     stars: Annotated[int, Field(gt=0, lt=6)]
     language: str = Field(default="en", pattern="^(en|ko)$")
     text: str = Field(default="")
 
+
+# %% [markdown] equivalent
+# - `memorised review_model`: the answer is a class, and only runs and functions can be memorised.
+#   The hidden part does use other data.
 
 # %% [markdown] id="as-state"
 # ## A model as the state: checked when?
@@ -456,11 +542,41 @@ def print_receipt(state: Ride) -> dict:
 
 
 # %% check points=2
-expect(trace(fare_graph, {"km": 5}), {"fare": 13, "receipt": ["Paid 13"]})
+case("An input with `km` and `fare` runs without an error")
+run = trace(fare_graph, {"km": 6, "fare": 10})
+expect(run)
+
+case("The ride adds 2 for each km to the `fare` in the input")
+expect(run, {"fare": 22})
+other = trace(fare_graph, {"km": 1, "fare": 4})
+expect(other, {"fare": 6})
+
+case("`receipt` is a list of one line that says what was paid")
+expect(run, {"receipt": ["Paid 22"]})
+expect(other, {"receipt": ["Paid 6"]})
+
+case("With no `fare` in the input, the booking fee is 3")
+expect(trace(fare_graph, {"km": 5}), {"fare": 13})
+
+case("A 0 in the input is used like any other number")
+expect(trace(fare_graph, {"km": 2, "fare": 0}), {"fare": 4})
+expect(trace(fare_graph, {"km": 0, "fare": 7}), {"fare": 7})
+
+case("An input with no `km` is refused with a `ValidationError`")
+expect(trace(fare_graph, {"fare": 5}), error=ValidationError)
 
 # %% hidden
-expect(trace(fare_graph, {"km": 4, "fare": 0}), {"fare": 8, "receipt": ["Paid 8"]})
-expect(trace(fare_graph, {"km": 1, "fare": 10}), {"fare": 12, "receipt": ["Paid 12"]})
+case("With no `fare` in the input, the booking fee is 3")
+run = trace(fare_graph, {"km": 8})
+expect(run, {"fare": 19})
+
+case("`receipt` is a list of one line that says what was paid")
+expect(run, {"receipt": ["Paid 19"]})
+
+case("A 0 in the input is used like any other number")
+expect(trace(fare_graph, {"km": 4, "fare": 0}), {"fare": 8})
+
+case("An input with no `km` is refused with a `ValidationError`")
 expect(trace(fare_graph, {"fare": 1}), error=ValidationError)
 
 # %% [markdown] hint
@@ -476,7 +592,7 @@ def print_receipt(state: Ride) -> dict:
     return {"receipt": f"Paid {state.fare}"}
 
 
-# %% wrong fails="ignored-default"
+# %% wrong fails="key:fare"
 class Ride(BaseModel):
     km: int
     fare: Annotated[int, operator.add] = 3
@@ -493,6 +609,22 @@ class Ride(BaseModel):
     km: int = 0
     fare: int = 3
     receipt: list[str] = []
+
+
+# %% wrong fails="ignored-default"
+class Ride(BaseModel):
+    km: int
+    fare: Annotated[int, operator.add] = 3
+    receipt: list[str] = []
+
+
+def drive(state: Ride) -> dict:
+    return {"fare": 2 * state.km}
+
+
+# %% wrong fails="key:fare"
+def drive(state: Ride) -> dict:
+    return {"fare": (state.fare or 3) + 2 * state.km}
 
 
 # %% right
@@ -577,7 +709,8 @@ print(original)
 #   `{"show": "Matinee", "total": 24}`;
 # - for a bad one, the refused names in alphabetical order, such as `{"refused": ["seats"]}`.
 #
-# A form is good if it fits `Booking` and has no other names. You may use anything defined above.
+# A form is good if it fits `Booking` and has no other names. Don't change the form in place. You
+# may use anything defined above.
 
 
 # %% starter
@@ -595,19 +728,57 @@ def handle_request(form: dict) -> dict:
 
 
 # %% check points=2
-for form, reply in [
-    ({"show": "Matinee", "seats": "2"}, {"show": "Matinee", "total": 24}),
-    ({"show": "", "seats": 9}, {"refused": ["seats", "show"]}),
-]:
+case("A good form gives the ticket's fields as a plain dict")
+
+
+def expect_reply(form: dict, reply: dict) -> None:
     expect_value(f"handle_request({form})", handle_request(form), reply)
 
+
+expect_reply({"show": "Opera", "seats": 3, "area": "circle"}, {"show": "Opera", "total": 36})
+
+case("A form is good if `Booking` can convert it or fill it in")
+expect_reply({"show": "Ballet"}, {"show": "Ballet", "total": 12})
+form = {"show": "Matinee", "seats": "2"}
+expect_reply(form, {"show": "Matinee", "total": 24})
+
+case("The form is not changed in place")
+expect_value("form", form, {"show": "Matinee", "seats": "2"})
+
+case("A form that doesn't fit `Booking` gives the refused names")
+expect_reply({"show": "Opera", "seats": 0}, {"refused": ["seats"]})
+expect_reply({}, {"refused": ["show"]})
+
+case("A name that `Booking` doesn't have is refused")
+expect_reply({"show": "Opera", "Seats": 4}, {"refused": ["Seats"]})
+
+case("All the refused names are listed, in alphabetical order")
+names = ["zip", "show", "name", "seats", "email", "area", "phone", "date", "title", "city"]
+expect_reply(dict.fromkeys(names, ""), {"refused": sorted(names)})
+
+case("The ticket comes from `box_office`")
+from unittest.mock import patch
+
+
+def free_ticket(state: BoxOffice) -> dict:
+    return {"ticket": Ticket(show=state["booking"].show, total=0)}
+
+
+with patch("__main__.box_office", in_a_row(BoxOffice, [free_ticket])):  # only for this call
+    expect_reply({"show": "Free night"}, {"show": "Free night", "total": 0})
+
 # %% hidden
-for form, reply in [
-    ({"show": "Gala"}, {"show": "Gala", "total": 12}),
-    ({"show": "Gala", "Area": "circle"}, {"refused": ["Area"]}),
-    ({}, {"refused": ["show"]}),
-]:
-    expect_value(f"handle_request({form})", handle_request(form), reply)
+case("A form is good if `Booking` can convert it or fill it in")
+expect_reply({"show": "Gala", "seats": "8"}, {"show": "Gala", "total": 96})
+
+case("A form that doesn't fit `Booking` gives the refused names")
+expect_reply({"show": "Gala", "area": "roof"}, {"refused": ["area"]})
+
+case("A name that `Booking` doesn't have is refused")
+expect_reply({"show": "Gala", "Area": "circle"}, {"refused": ["Area"]})
+
+case("All the refused names are listed, in alphabetical order")
+expect_reply({"show": "", "seats": 9}, {"refused": ["seats", "show"]})
 
 # %% [markdown] hint
 # There are three stages: dict to model, the graph, and model to dict. `BoxOffice` is a `TypedDict`,
@@ -637,6 +808,23 @@ def handle_request(form: dict) -> dict:
     if refused(StrictBooking, form):
         return {"refused": refused(StrictBooking, form)}
     return box_office.invoke({"booking": StrictBooking.model_validate(form)})["ticket"]
+
+
+# %% wrong fails="value"
+def handle_request(form: dict) -> dict:
+    if refused(StrictBooking, form):
+        return {"refused": refused(StrictBooking, form)}
+    booking = StrictBooking.model_validate(form)
+    return {"show": booking.show, "total": booking.seats * 12}
+
+
+# %% wrong fails="value"
+def handle_request(form: dict) -> dict:
+    try:
+        booking = StrictBooking.model_validate(form)
+    except ValidationError as error:
+        return {"refused": [problem["loc"][0] for problem in error.errors()]}
+    return box_office.invoke({"booking": booking})["ticket"].model_dump()
 
 
 # %% right
@@ -753,12 +941,30 @@ shop_graph = in_a_row(
 )
 
 # %% check points=1
-run = trace(shop_graph, {"quantity": 2, "discount": 24})
-expect(run, {"price": 24, "discount": 0, "cost": ABSENT, "quantity": ABSENT})
+case("The caller gets back `price` and `discount`")
+run = trace(shop_graph, {"quantity": 1})
+expect(run, {"price": 12, "discount": 0})
+
+case("A coupon still gives its discount")
+with_coupon = trace(shop_graph, {"quantity": 4, "coupon": "SPRING"})
+expect(with_coupon, {"price": 43, "discount": 5})
+
+case("The caller gets back nothing else")
+expect(with_coupon, {"cost": ABSENT, "quantity": ABSENT, "coupon": ABSENT})
+
+case("The caller can't set their own `discount`")
+expect(trace(shop_graph, {"quantity": 2, "discount": 24}), {"price": 24, "discount": 0})
 
 # %% hidden
+case("A coupon still gives its discount")
 run = trace(shop_graph, {"quantity": 3, "coupon": "SPRING"})
-expect(run, {"price": 31, "discount": 5, "cost": ABSENT, "coupon": ABSENT})
+expect(run, {"price": 31, "discount": 5})
+
+case("The caller gets back nothing else")
+expect(run, {"cost": ABSENT, "quantity": ABSENT, "coupon": ABSENT})
+
+case("The caller can't set their own `discount`")
+expect(trace(shop_graph, {"quantity": 5, "discount": 9}), {"price": 60, "discount": 0})
 
 # %% [markdown] hint
 # Sort the five keys into those that come in, those that go out, and those that do neither.
@@ -783,6 +989,13 @@ class ShopInput(TypedDict):
     quantity: int
     coupon: str
     discount: int
+
+
+# %% wrong fails="key:coupon"
+class ShopOutput(TypedDict):
+    coupon: str
+    discount: int
+    price: int
 
 
 # %% right
@@ -873,12 +1086,28 @@ class Tally(TypedDict):
 
 
 # %% check points=1
+case("`score` is the number of words plus the `bonus`")
 run = trace(essay_graph, {"text": "Tides follow the moon", "bonus": 10})
-expect(run, {"score": 14, "words": ABSENT})
+expect(run, {"score": 14})
+expect(trace(essay_graph, {"text": "Snow on snow on snow", "bonus": 1}), {"score": 6})
+
+case("`words` stays out of the result")
+expect(run, {"words": ABSENT})
+
+case("With no `bonus`, `score` is just the number of words")
+expect(trace(essay_graph, {"text": "Ice melts slowly"}), {"score": 3})
+expect(trace(essay_graph, {"text": ""}), {"score": 0})
 
 # %% hidden
-expect(trace(essay_graph, {"text": "Fog lifts"}), {"score": 2, "words": ABSENT})
-expect(trace(essay_graph, {"text": "Rain", "bonus": 3}), {"score": 4})
+case("`score` is the number of words plus the `bonus`")
+run = trace(essay_graph, {"text": "Rain", "bonus": 3})
+expect(run, {"score": 4})
+
+case("`words` stays out of the result")
+expect(run, {"words": ABSENT})
+
+case("With no `bonus`, `score` is just the number of words")
+expect(trace(essay_graph, {"text": "Fog lifts"}), {"score": 2})
 
 # %% [markdown] hint
 # Print `state` inside `score_essay`. What is it given, and which line decides that?
@@ -939,7 +1168,8 @@ Label(band="small", pence=150).model_dump()
 # | `customs` | `charges` | A parcel that goes abroad is charged 250 more, and any other 0. |
 # | `print_label` | `label` | A `Label` with the band, and the sum of the charges. |
 #
-# `charges` is a list of amounts, to which each of the first two nodes adds one.
+# `charges` is a list of amounts, to which each of the first two nodes adds one. Don't change the
+# state in place.
 #
 # A caller gives `parcel`, a `Parcel`, and gets back `label` and nothing else. Whatever else they pass
 # is ignored, such as `"charges": [-150]`.
@@ -983,17 +1213,51 @@ post_graph = in_a_row(
 )
 
 # %% check points=3
-run = trace(post_graph, {"parcel": Parcel(grams=900, abroad=True)})
-expect(run, writes={"weigh": ["band", "charges"], "customs": ["charges"], "print_label": ["label"]})
-expect(run, {"label": Label(band="large", pence=650)})
-expect(run, {"parcel": ABSENT, "band": ABSENT, "charges": ABSENT})
+case("The three nodes run in a row, and each returns just its own keys")
+writes = {"weigh": ["band", "charges"], "customs": ["charges"], "print_label": ["label"]}
+small = trace(post_graph, {"parcel": Parcel(grams=500)})
+expect(small, visited=["weigh", "customs", "print_label"], writes=writes)
+abroad = trace(post_graph, {"parcel": Parcel(grams=900, abroad=True)})
+expect(abroad, writes=writes)
+
+case("The caller gets back a `Label` in `label`, and nothing else")
+expect(small, {"label": Label, "parcel": ABSENT, "band": ABSENT, "charges": ABSENT})
+
+case("The state is not changed in place")
+expect(small, without=["mutation"])
+expect(abroad, without=["mutation"])
+
+case("`charges` ends as a list of two amounts")
+# `output_keys` lets the check see a key that a caller doesn't get back.
+run = trace(post_graph, {"parcel": Parcel(grams=80)}, output_keys=["charges"])
+expect(run, {"charges": [..., ...]})
+
+case("Up to and including 500 grams is small, at 150, and more is large, at 400")
+expect(small, {"label": Label(band="small", pence=150)})
+run = trace(post_graph, {"parcel": Parcel(grams=501)})
+expect(run, {"label": Label(band="large", pence=400)})
+
+case("A parcel that goes abroad is charged 250 more")
+expect(abroad, {"label": Label(band="large", pence=650)})
+run = trace(post_graph, {"parcel": Parcel(grams=499, abroad=True)})
+expect(run, {"label": Label(band="small", pence=400)})
+
+case("Whatever else the caller passes is ignored")
+run = trace(post_graph, {"parcel": Parcel(grams=80), "charges": [-150], "band": "large"})
+expect(run, {"label": Label(band="small", pence=150)})
 
 # %% hidden
-run = trace(post_graph, {"parcel": Parcel(grams=500), "charges": [-90], "band": "large"})
-expect(run, {"label": Label(band="small", pence=150)})
-expect(trace(post_graph, {"parcel": Parcel(grams=501)}), {"label": Label(band="large", pence=400)})
+case("Up to and including 500 grams is small, at 150, and more is large, at 400")
+run = trace(post_graph, {"parcel": Parcel(grams=2000)})
+expect(run, {"label": Label(band="large", pence=400)})
+
+case("A parcel that goes abroad is charged 250 more")
 run = trace(post_graph, {"parcel": Parcel(grams=20, abroad=True)})
 expect(run, {"label": Label(band="small", pence=400)})
+
+case("Whatever else the caller passes is ignored")
+run = trace(post_graph, {"parcel": Parcel(grams=700), "charges": [-90], "band": "small"})
+expect(run, {"label": Label(band="large", pence=400)})
 
 # %% [markdown] hint
 # There are four keys. One comes in, one goes out, and two stay inside. Which of them needs a reducer?
@@ -1009,7 +1273,7 @@ class PostInput(TypedDict):
     charges: Annotated[list[int], operator.add]
 
 
-# %% wrong fails="key:label"
+# %% wrong fails="key:charges"
 class Post(PostInput, PostOutput):
     band: str
     charges: list[int]
@@ -1023,6 +1287,11 @@ def print_label(state: PostOutput) -> dict:
 # %% wrong fails="key:label"
 def print_label(state: Post) -> dict:
     return {"label": {"band": state["band"], "pence": sum(state["charges"])}}
+
+
+# %% wrong fails="key:charges"
+def customs(state: Post) -> dict:
+    return {"charges": [250] if state["parcel"].abroad else []}
 
 
 # %% right
@@ -1058,6 +1327,9 @@ def print_label(state: Counter) -> dict:
 post_graph = in_a_row(
     Counter, [weigh, customs, print_label], input_schema=Sent, output_schema=Printed
 )
+
+# %% [markdown] equivalent
+# - `swap-reducer Post.charges`: the prompt sets no order for the charges, and their sum is the same.
 
 # %% [markdown] id="recap"
 # ## Recap
