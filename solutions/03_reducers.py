@@ -103,12 +103,37 @@ def reach_door(state: Route) -> dict:
 
 
 # %% check points=1
+case('`"depot"` and then `"door"` come after the stops in the input')
 run = trace(route_graph, {"stops": ["port"]})
-expect(run, {"stops": ["port", "depot", "door"]}, without=["mutation"])
+expect(run, {"stops": ["port", "depot", "door"]})
+
+case("No list is changed in place")
+expect(run, without=["mutation"])
+
+case("Every stop is kept in order, even one that comes twice")
+run = trace(route_graph, {"stops": ["door", "port", "depot", "port"]})
+expect(run, {"stops": ["door", "port", "depot", "port", "depot", "door"]})
+
+case("The input may have no stops")
+expect(trace(route_graph, {"stops": []}), {"stops": ["depot", "door"]})
+expect(trace(route_graph, {}), {"stops": ["depot", "door"]})
+
+case("The schema is left as it is")
+
+
+def turn_back(state):
+    return {"stops": ["yard"]}
+
+
+expect(trace(in_a_row(Route, [turn_back]), {"stops": ["port"]}), {"stops": ["yard"]})
 
 # %% hidden
-expect(trace(route_graph, {}), {"stops": ["depot", "door"]})
-expect(trace(route_graph, {"stops": ["mill", "hub"]}), {"stops": ["mill", "hub", "depot", "door"]})
+case('`"depot"` and then `"door"` come after the stops in the input')
+run = trace(route_graph, {"stops": ["mill", "hub"]})
+expect(run, {"stops": ["mill", "hub", "depot", "door"]})
+
+case("No list is changed in place")
+expect(run, without=["mutation"])
 
 # %% [markdown] hint
 # What a node returns replaces the list. So it must return the old items as well as its own.
@@ -132,6 +157,36 @@ def reach_door(state: Route) -> dict:
 def reach_door(state: Route) -> dict:
     state["stops"].append("door")
     return {"stops": state["stops"]}
+
+
+# %% wrong fails="key:stops"
+def reach_depot(state: Route) -> dict:
+    stops = state.get("stops", [])
+    return {"stops": stops if "depot" in stops else stops + ["depot"]}
+
+
+# %% wrong fails="key:stops"
+def reach_door(state: Route) -> dict:
+    return {"stops": list(set(state["stops"] + ["door"]))}
+
+
+# %% wrong fails="key:stops" whole
+from typing import Annotated
+
+
+class Route(TypedDict):
+    stops: Annotated[list[str], lambda old, new: old + new]
+
+
+def reach_depot(state: Route) -> dict:
+    return {"stops": ["depot"]}
+
+
+def reach_door(state: Route) -> dict:
+    return {"stops": ["door"]}
+
+
+route_graph = in_a_row(Route, [reach_depot, reach_door])
 
 
 # %% right
@@ -220,9 +275,10 @@ predicted(trace(trip_graph, {"plan": ["walk"], "history": ["asked"]}), guess_tri
 
 # %% [markdown] exercise="keep_history" kind="repair" title="The wrong way round"
 # An essay goes through two rounds of review. At the end, `comments` should hold every comment
-# ever made, oldest first. `todo` should hold only what the latest round asked for.
+# ever made, oldest first, starting with any in the input. `todo` should hold only what the latest
+# round asked for.
 #
-# The nodes are right. Mend the schema.
+# The nodes are right. Fix the schema, `Essay`.
 
 
 # %% starter fails="overwritten accumulated"
@@ -249,12 +305,31 @@ class Essay(TypedDict):
 
 
 # %% check points=1
+case("`comments` holds every comment, and `todo` only the latest requests")
 run = trace(essay_graph, {})
 expect(run, {"comments": ["too long", "much better"], "todo": ["proofread"]})
 
+case("Comments in the input stay at the start, even if one is made again")
+run = trace(essay_graph, {"comments": ["vague", "too long"]})
+expect(run, {"comments": ["vague", "too long", "too long", "much better"]})
+
+case("The schema applies both rules, whichever node writes")
+
+
+def last_round(state):
+    return {"comments": ["ready"], "todo": []}
+
+
+run = trace(in_a_row(Essay, [last_round]), {"comments": ["vague"], "todo": ["cut"]})
+expect(run, {"comments": ["vague", "ready"], "todo": []})
+
 # %% hidden
-run = trace(essay_graph, {"comments": ["too long"], "todo": ["outline"]})
-expect(run, {"comments": ["too long", "too long", "much better"], "todo": ["proofread"]})
+case("Comments in the input stay at the start, even if one is made again")
+run = trace(essay_graph, {"comments": ["much better", "dull"], "todo": ["outline"]})
+expect(run, {"comments": ["much better", "dull", "too long", "much better"]})
+
+case("`comments` holds every comment, and `todo` only the latest requests")
+expect(run, {"todo": ["proofread"]})
 
 # %% [markdown] hint
 # For each key, ask whether a new value makes the old one out of date.
@@ -277,6 +352,26 @@ class Essay(TypedDict):
 
 def second_round(state: Essay) -> dict:
     return {"comments": state["comments"] + ["much better"], "todo": ["proofread"]}
+
+
+# %% wrong fails="key:comments"
+class Essay(TypedDict):
+    comments: list[str]
+    todo: list[str]
+
+
+def first_round(state: Essay) -> dict:
+    return {"comments": state.get("comments", []) + ["too long"], "todo": ["cut", "retitle"]}
+
+
+def second_round(state: Essay) -> dict:
+    return {"comments": state["comments"] + ["much better"], "todo": ["proofread"]}
+
+
+# %% wrong fails="key:comments"
+class Essay(TypedDict):
+    comments: Annotated[list[str], lambda old, new: list(set(old + new))]
+    todo: list[str]
 
 
 # %% right
@@ -375,7 +470,8 @@ print({**before, "room": "stairs"})
 # `deploy_graph` should add one numbered line to `log` for each of its three steps, counting on
 # from any lines in the input. Someone added the reducer, and now lines repeat.
 #
-# Keep the reducer, and mend the nodes, so that each returns nothing but its own new line.
+# Keep the reducer in `Deploy`, and fix the nodes, so that each returns nothing but its own new
+# line.
 
 
 # %% starter fails="resent-values"
@@ -410,14 +506,32 @@ def ship_app(state: Deploy) -> dict:
 
 
 # %% check points=2
+case("`log` gets one numbered line for each step, and the last names the version")
 run = trace(deploy_graph, {"version": "v2"})
-expect(run, {"log": ["1. built", "2. tested", "3. shipped v2"]}, writes={"ship_app": ["log"]})
+expect(run, {"log": ["1. built", "2. tested", "3. shipped v2"]})
+run = trace(deploy_graph, {"version": "v3"})
+expect(run, {"log": ["1. built", "2. tested", "3. shipped v3"]})
+
+case("Lines in the input appear once, and the new lines count on from them")
+run = trace(deploy_graph, {"version": "v2", "log": ["1. asked", "2. agreed"]})
+expect(run, {"log": ["1. asked", "2. agreed", "3. built", "4. tested", "5. shipped v2"]})
+
+case("Each node returns nothing but its own new line")
+expect(run, writes={"build_app": ["log"], "test_app": ["log"], "ship_app": ["log"]})
+
+case("`log` keeps its reducer, which adds every line that is written")
+
+
+def wait(state):
+    return {"log": ["waiting"]}
+
+
+expect(trace(in_a_row(Deploy, [wait]), {"log": ["waiting"]}), {"log": ["waiting", "waiting"]})
 
 # %% hidden
+case("Lines in the input appear once, and the new lines count on from them")
 run = trace(deploy_graph, {"version": "v7", "log": ["1. approved"]})
 expect(run, {"log": ["1. approved", "2. built", "3. tested", "4. shipped v7"]})
-update = test_app({"version": "v7", "log": ["1. built"]})
-expect_value("test_app(...)", update, {"log": ["2. tested"]})
 
 # %% [markdown] hint
 # Reading `state["log"]` is fine, and the numbers need it. The trouble is in returning it. Which of
@@ -443,7 +557,7 @@ def ship_app(state: Deploy) -> dict:
     return {"log": f"{len(state['log']) + 1}. shipped {state['version']}"}
 
 
-# %% wrong fails="value"
+# %% wrong fails="key:log"
 class Deploy(TypedDict):
     version: str
     log: list[str]
@@ -460,6 +574,16 @@ def test_app(state: Deploy) -> dict:
 
 def ship_app(state: Deploy) -> dict:
     return {"log": [*state["log"], f"{len(state['log']) + 1}. shipped {state['version']}"]}
+
+
+# %% wrong fails="key:log"
+def ship_app(state: Deploy) -> dict:
+    return {"log": [f"{len(state['log']) + 1}. shipped v2"]}
+
+
+# %% wrong fails="writes"
+def build_app(state: Deploy) -> dict:
+    return {**state, "log": [f"{len(state['log']) + 1}. built"]}
 
 
 # %% right
@@ -517,8 +641,8 @@ in_a_row(Usage, [search, summarise]).invoke({})
 # - it counts it towards `total`;
 # - if the price is more than 100, it records it in `costly`.
 #
-# Read the schema first, since each key wants a different kind of write. Don't use `.pop`, which
-# would empty the caller's own list.
+# The input may already hold a `total` and some `costly` prices. Read the schema first, since each
+# key wants a different kind of write. Don't use `.pop`, which would empty the caller's own list.
 
 
 # %% starter
@@ -551,12 +675,35 @@ def scan(state: Till) -> dict:
 
 
 # %% check points=2
-run = trace(till_graph, {"prices": [30, 250, 5]})
-expect(run, {"prices": [], "total": 285, "costly": [250]}, without=["mutation"])
+case("The prices are scanned one at a time, until none is left")
+run = trace(till_graph, {"prices": [250, 30, 400, 120]})
+expect(run, {"prices": []}, visited=["scan", "scan", "scan", "scan"])
+
+case("`total` is the sum of the prices")
+expect(run, {"total": 800})
+
+case("`costly` holds the prices over 100, in order")
+expect(run, {"costly": [250, 400, 120]})
+
+case("No list is changed in place")
+expect(run, without=["mutation"])
+
+case("A price of 101 is costly, and a price of 100 is not")
+expect(trace(till_graph, {"prices": [99, 100, 101]}), {"costly": [101]})
+
+case("Every price counts, even a 0 or one that comes twice")
+expect(trace(till_graph, {"prices": [150, 0, 150]}), {"total": 300, "costly": [150, 150]})
+
+case("The scan adds to any `total` and `costly` in the input")
+run = trace(till_graph, {"prices": [200], "total": 500, "costly": [500]})
+expect(run, {"total": 700, "costly": [500, 200]})
 
 # %% hidden
+case("Every price counts, even a 0 or one that comes twice")
 run = trace(till_graph, {"prices": [400, 100, 101, 400]})
 expect(run, {"prices": [], "total": 1001, "costly": [400, 101, 400]})
+
+case("The scan adds to any `total` and `costly` in the input")
 expect(trace(till_graph, {"prices": [8], "total": 50}), {"total": 58, "costly": []})
 
 # %% [markdown] hint
@@ -594,6 +741,19 @@ def scan(state: Till) -> dict:
 def scan(state: Till) -> dict:
     price = state["prices"].pop(0)
     return {"prices": state["prices"], "total": price, "costly": [price] if price > 100 else []}
+
+
+# %% wrong fails="visited"
+def scan(state: Till) -> dict:
+    costly = [price for price in state["prices"] if price > 100]
+    return {"prices": [], "total": sum(state["prices"]), "costly": costly}
+
+
+# %% wrong fails="key:total"
+def scan(state: Till) -> dict:
+    price = state["prices"][0]
+    rest = [other for other in state["prices"] if other != price]
+    return {"prices": rest, "total": price, "costly": [price] if price > 100 else []}
 
 
 # %% right
@@ -643,10 +803,27 @@ class Feed(TypedDict):
 
 
 # %% check points=2
+case("`headlines` holds every headline, newest first")
 run = trace(feed_graph, {"headlines": ["Rain due"]})
-expect(run, {"headlines": ["Clear night", "Fog at dawn", "Rain due"]}, without=["mutation"])
+expect(run, {"headlines": ["Clear night", "Fog at dawn", "Rain due"]})
+
+case("In a write of several headlines, the last is the newest")
+run = trace(feed_graph, {"headlines": ["Hail", "Snow", "Ice"]})
+expect(run, {"headlines": ["Clear night", "Fog at dawn", "Ice", "Snow", "Hail"]})
+
+case("A headline that comes twice is kept twice")
+run = trace(feed_graph, {"headlines": ["Fog at dawn"]})
+expect(run, {"headlines": ["Clear night", "Fog at dawn", "Fog at dawn"]})
+
+case("`old` and `new` are left as they are")
+expect(run, without=["mutation"])
+old, new = ["a"], ["b", "c"]
+newest_first(old, new)
+expect_value("old", old, ["a"])
+expect_value("new", new, ["b", "c"])
 
 # %% hidden
+case("In a write of several headlines, the last is the newest")
 run = trace(feed_graph, {"headlines": ["One", "Two", "Three"]})
 expect(run, {"headlines": ["Clear night", "Fog at dawn", "Three", "Two", "One"]})
 
@@ -679,6 +856,22 @@ def newest_first(old: list[str], new: list[str]) -> list[str]:
     for headline in new:
         old.insert(0, headline)
     return old
+
+
+# %% wrong fails="value"
+def newest_first(old: list[str], new: list[str]) -> list[str]:
+    new.reverse()
+    return new + old
+
+
+# %% wrong fails="key:headlines"
+def newest_first(old: list[str], new: list[str]) -> list[str]:
+    return [headline for headline in new[::-1] if headline not in old] + old
+
+
+# %% wrong fails="key:headlines"
+def newest_first(old: list[str], new: list[str]) -> list[str]:
+    return list(set(new + old))
 
 
 # %% right
@@ -765,19 +958,45 @@ class Quiz(TypedDict):
 
 
 # %% check points=2
-run = trace(quiz_graph, {"rounds": [[1, 0, 1], [1, 1, 1]]})
-expect(run, {"round_marks": [1, 1, 1], "marks": [1, 0, 1, 1, 1, 1], "score": 5})
+case("The quiz runs until no round is left")
+run = trace(quiz_graph, {"rounds": [[1, 0], [3, 2], [0, 4, 0]]})
+expect(run, {"rounds": []})
+
+case("`round_marks` and `round_score` describe the round just played")
+expect(run, {"round_marks": [0, 4, 0], "round_score": 4})
+
+case("`marks` holds every mark, in order")
+expect(run, {"marks": [1, 0, 3, 2, 0, 4, 0]})
+
+case("`score` is the score of the whole quiz")
+expect(run, {"score": 10})
+
+case("`played` is the number of rounds")
+expect(run, {"played": 3})
+
+case("A round with no marks is a round too")
+run = trace(quiz_graph, {"rounds": [[4], []]})
+expect(run, {"round_marks": [], "round_score": 0, "marks": [4], "score": 4, "played": 2})
 
 # %% hidden
-run = trace(quiz_graph, {"rounds": [[2], [0, 3], [1, 1]]})
-expect(run, {"rounds": [], "round_score": 2, "played": 3, "score": 7, "round_marks": [1, 1]})
+case("`round_marks` and `round_score` describe the round just played")
+run = trace(quiz_graph, {"rounds": [[2], [0, 3], [5], [1, 1]]})
+expect(run, {"round_marks": [1, 1], "round_score": 2})
+
+case("`marks` holds every mark, in order")
+expect(run, {"marks": [2, 0, 3, 5, 1, 1]})
+
+case("`score` is the score of the whole quiz")
+expect(run, {"score": 12})
+
+case("`played` is the number of rounds")
+expect(run, {"played": 4})
 
 # %% [markdown] hint
 # "Just played" is how things stand now. "So far" builds on what came before.
 
 # %% [markdown] hint
-# The node writes `1` to `played` on every pass. Which rule turns that into a count? The check above
-# looks at three keys, so trace a quiz yourself to see the others.
+# The node writes `1` to `played` on every pass. Which rule turns that into a count?
 
 
 # %% wrong fails="key:played overwritten"
@@ -827,8 +1046,8 @@ class Quiz(TypedDict):
 # | `current_file` | the last name that was found; not set if there was none |
 # | `word_count` | the number of words in all the files that were found |
 #
-# A caller who carries on from an earlier run passes in its `processed_files` and `word_count`, and
-# your graph adds to them.
+# With nothing to report, a list is `[]` and `word_count` is 0. A caller who carries on from an
+# earlier run passes in its `processed_files` and `word_count`, and your graph adds to them.
 
 # %% starter
 # Write the schema, the node and the router, then build the graph.
@@ -865,29 +1084,58 @@ builder.add_conditional_edges("index_next", anything_pending, ["index_next", END
 index_graph = builder.compile()
 
 # %% check points=3
-files = {"a.txt": "one two", "b.txt": "three four five"}
-run = trace(index_graph, {"files": files, "pending": ["a.txt", "x.txt", "b.txt"]})
-expect(
-    run,
-    {
-        "pending": [],
-        "processed_files": ["a.txt", "b.txt"],
-        "missing_files": ["x.txt"],
-        "current_file": "b.txt",
-        "word_count": 5,
-    },
-)
-expect_value("len(run.visited) >= 3", len(run.visited) >= 3, True)  # a step for each name
+case("The graph runs until nothing is pending")
+files = {"a": "one two", "b": "three", "c": "four\nfive six", "d": "one one", "e": ""}
+run = trace(index_graph, {"files": files, "pending": ["b", "d", "a", "c"]})
+expect(run, {"pending": []})
+
+case("The files that were found are listed in order, and their words are counted")
+expect(run, {"processed_files": ["b", "d", "a", "c"], "word_count": 8})
+run = trace(index_graph, {"files": files, "pending": ["c", "a", "d", "b"]})
+expect(run, {"processed_files": ["c", "a", "d", "b"], "word_count": 8})
+
+case("Names that are not in `files` are skipped, and listed in order")
+none_found = trace(index_graph, {"files": files, "pending": ["x", "z", "w", "y"]})
+expect(none_found, {"missing_files": ["x", "z", "w", "y"]})
+run = trace(index_graph, {"files": files, "pending": ["y", "w", "z", "x"]})
+expect(run, {"missing_files": ["y", "w", "z", "x"]})
+run = trace(index_graph, {"files": files, "pending": ["c", "x", "a", "y"]})
+expect(run, {"missing_files": ["x", "y"], "processed_files": ["c", "a"], "word_count": 5})
+
+case("Each name takes a step of its own")
+expect_value("min(len(run.visited), 4)", min(len(run.visited), 4), 4)  # 4 steps or more
+
+case("`current_file` is the last name that was found, and is not set if there was none")
+expect(run, {"current_file": "a"})
+expect(none_found, {"current_file": ABSENT})
+
+case("The graph adds to the results of an earlier run")
+earlier = {"processed_files": ["old"], "word_count": 10}
+run = trace(index_graph, {"files": files, "pending": ["a"], **earlier})
+expect(run, {"processed_files": ["old", "a"], "word_count": 12})
+
+case("An empty file is found, and has no words")
+run = trace(index_graph, {"files": files, "pending": ["e"]})
+expect(run, {"processed_files": ["e"], "current_file": "e", "word_count": 0})
+
+case("With nothing pending, there is nothing to report")
+run = trace(index_graph, {"files": files, "pending": []})
+expect(run, {"processed_files": [], "missing_files": [], "word_count": 0})
+expect(run, {"current_file": ABSENT})
 
 # %% hidden
-earlier = {"processed_files": ["old.txt"], "word_count": 10}
-run = trace(index_graph, {"files": files, "pending": ["y.txt", "b.txt", "z.txt"], **earlier})
-expect(run, {"processed_files": ["old.txt", "b.txt"], "missing_files": ["y.txt", "z.txt"]})
-expect(run, {"current_file": "b.txt", "word_count": 13})
-run = trace(index_graph, {"files": files, "pending": []})
-expect(run, {"processed_files": [], "missing_files": [], "word_count": 0, "current_file": ABSENT})
-run = trace(index_graph, {"files": {"blank.txt": ""}, "pending": ["blank.txt"]})
-expect(run, {"processed_files": ["blank.txt"], "missing_files": [], "word_count": 0})
+case("The graph adds to the results of an earlier run")
+files = {"k.txt": "red green blue", "m.txt": "black", "n.txt": "not asked for"}
+earlier = {"processed_files": ["i.txt", "h.txt"], "word_count": 7}
+pending = ["q.txt", "m.txt", "k.txt", "p.txt"]
+run = trace(index_graph, {"files": files, "pending": pending, **earlier})
+expect(run, {"processed_files": ["i.txt", "h.txt", "m.txt", "k.txt"], "word_count": 11})
+
+case("Names that are not in `files` are skipped, and listed in order")
+expect(run, {"missing_files": ["q.txt", "p.txt"]})
+
+case("`current_file` is the last name that was found, and is not set if there was none")
+expect(run, {"current_file": "k.txt"})
 
 # %% [markdown] hint
 # Write the schema first. Of its six keys, three say how things stand now, and three build up.
@@ -948,6 +1196,35 @@ def index_next(state: Index) -> dict:
         return {"pending": rest, "missing_files": [name]}
     words = len(state["files"][name].split())
     return {"pending": rest, "current_file": name, "processed_files": [name], "word_count": words}
+
+
+# %% wrong fails="key:word_count"
+def index_next(state: Index) -> dict:
+    name, rest = state["pending"][0], state["pending"][1:]
+    if name not in state["files"]:
+        return {"pending": rest, "missing_files": [name]}
+    words = len(set(state["files"][name].split()))
+    return {"pending": rest, "current_file": name, "processed_files": [name], "word_count": words}
+
+
+# %% wrong fails="key:processed_files"
+class Index(TypedDict):
+    files: dict[str, str]
+    pending: list[str]
+    current_file: str
+    processed_files: Annotated[list[str], lambda old, new: list(set(old + new))]
+    missing_files: Annotated[list[str], operator.add]
+    word_count: Annotated[int, operator.add]
+
+
+# %% wrong fails="key:missing_files"
+class Index(TypedDict):
+    files: dict[str, str]
+    pending: list[str]
+    current_file: str
+    processed_files: Annotated[list[str], operator.add]
+    missing_files: Annotated[list[str], lambda old, new: list(set(old + new))]
+    word_count: Annotated[int, operator.add]
 
 
 # %% right
