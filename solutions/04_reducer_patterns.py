@@ -59,7 +59,8 @@ timeline(trace(upload_graph, {"metadata": {"name": "menu.pdf", "language": "unkn
 # if the caller chose none**. `"colour"` is `False`, whatever the caller chose. The caller may pass
 # no `settings` at all.
 #
-# At present only one entry survives. Mend the schema, and then see what else is wrong.
+# At present only one entry survives. Fix the schema, `PrintJob`, and then see what else is wrong.
+# Don't change a dict in place.
 
 
 # %% starter fails="overwritten"
@@ -88,16 +89,42 @@ def default_paper(state: PrintJob) -> dict:
 
 
 # %% check points=1
-run = trace(print_graph, {"settings": {"copies": 2}})
-expect(run, {"settings": {"copies": 2, "paper": "A4", "colour": False}})
+case("The caller's settings are kept, and the paper and the colour are added")
+run = trace(print_graph, {"settings": {"copies": 2, "margin": 0}})
+expect(run, {"settings": {"copies": 2, "margin": 0, "paper": "A4", "colour": False}})
 
+case("No dict is changed in place")
+expect(run, without=["mutation"])
+
+case("A paper that the caller chose is kept")
 run = trace(print_graph, {"settings": {"paper": "A3"}})
 expect(run, {"settings": {"paper": "A3", "colour": False}})
 
+case("The colour is `False`, whatever the caller chose")
+run = trace(print_graph, {"settings": {"colour": True}})
+expect(run, {"settings": {"paper": "A4", "colour": False}})
+
+case("The caller may pass no `settings`")
+expect(trace(print_graph, {}), {"settings": {"paper": "A4", "colour": False}})
+
+case("The schema keeps the other entries, whichever node writes")
+
+
+def staple(state):
+    return {"settings": {"staple": True}}
+
+
+run = trace(in_a_row(PrintJob, [staple]), {"settings": {"copies": 2}})
+expect(run, {"settings": {"copies": 2, "staple": True}})
+
 # %% hidden
+case("The caller's settings are kept, and the paper and the colour are added")
+run = trace(print_graph, {"settings": {"sides": 1}})
+expect(run, {"settings": {"sides": 1, "paper": "A4", "colour": False}})
+
+case("A paper that the caller chose is kept")
 run = trace(print_graph, {"settings": {"colour": True, "paper": "A5"}})
 expect(run, {"settings": {"paper": "A5", "colour": False}})
-expect(trace(print_graph, {}), {"settings": {"paper": "A4", "colour": False}})
 
 # %% [markdown] hint
 # Once the dicts are merged, the newer entry wins. For which of the two nodes is that wrong?
@@ -126,12 +153,34 @@ class PrintJob(TypedDict):
     settings: Annotated[dict, operator.add]
 
 
+# %% wrong fails="mutation"
+def default_paper(state: PrintJob) -> dict:
+    state["settings"].setdefault("paper", "A4")
+    return {"settings": state["settings"]}
+
+
+# %% wrong fails="key:settings"
+class PrintJob(TypedDict):
+    settings: dict
+
+
+def default_paper(state: PrintJob) -> dict:
+    return {"settings": {"paper": "A4"} | state.get("settings", {})}
+
+
+def save_ink(state: PrintJob) -> dict:
+    return {"settings": state["settings"] | {"colour": False}}
+
+
 # %% right
 def default_paper(state: PrintJob) -> dict:
     if "paper" in state["settings"]:
         return {}
     return {"settings": {"paper": "A4"}}
 
+
+# %% [markdown] equivalent
+# - `falsy state['settings'].get('paper') or 'A4'`: an empty name or `None` is no choice of paper.
 
 # %% [markdown] id="nested"
 # An entry's value can itself be a dict. What does `|` make of that?
@@ -226,14 +275,29 @@ def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
 
 
 # %% check points=1
-expect(trace(calls_graph, {}), {"calls": {"search": 3, "read": 1}}, without=["mutation"])
+case("`calls` holds the sum of the counts for every tool")
+expect(trace(calls_graph, {}), {"calls": {"search": 3, "read": 1}})
+run = trace(calls_graph, {"calls": {"search": 4, "read": 2}})
+expect(run, {"calls": {"search": 7, "read": 3}})
+
+case("A name in only one of the two dicts keeps its count")
+merged = add_counts({"email": 3}, {"read": 2})
+expect_value("merged", merged, {"email": 3, "read": 2})
+
+case("`old` and `new` are left as they are")
+expect(run, without=["mutation"])
+old, new = {"read": 2, "email": 3}, {"read": 1, "search": 4}
+add_counts(old, new)
+expect_value("old", old, {"read": 2, "email": 3})
+expect_value("new", new, {"read": 1, "search": 4})
 
 # %% hidden
+case("`calls` holds the sum of the counts for every tool")
 run = trace(calls_graph, {"calls": {"read": 4, "search": 5, "email": 1}})
-expect(run, {"calls": {"search": 8, "read": 5, "email": 1}}, without=["mutation"])
-write = {"read": 1}
-add_counts({"read": 2, "email": 3}, write)
-expect_value("new", write, {"read": 1})
+expect(run, {"calls": {"search": 8, "read": 5, "email": 1}})
+
+case("`old` and `new` are left as they are")
+expect(run, without=["mutation"])
 
 # %% [markdown] hint
 # A name may be in `old` only, in `new` only, or in both. All three kinds belong in the result.
@@ -279,6 +343,9 @@ def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
 def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
     return {name: old.get(name, 0) + new.get(name, 0) for name in old | new}
 
+
+# %% [markdown] equivalent
+# - `swap-reducer add_counts`: a sum is the same in either order.
 
 # %% [markdown] id="documents"
 # ### Each document once
@@ -334,8 +401,9 @@ texts(in_a_row(Leaky, [search_manual, search_web]).invoke({})["parent_docs"])
 # Work out why, and write `merge_unique_docs`, which returns a new list:
 #
 # - Of the documents with the same `parent_id`, it keeps only the first, even within one write.
-# - It keeps every document that has no `parent_id`.
+# - It keeps every document that has no `parent_id`. An id of 0 is still an id.
 # - It keeps them in the order in which they came.
+# - It leaves `old` and `new` as they are.
 
 
 # %% starter
@@ -362,15 +430,41 @@ def merge_unique_docs(old: list[Document], new: list[Document]) -> list[Document
 
 
 # %% check points=2
+case("Documents of different pages are all kept, in the order in which they came")
+a, b, c, d = piece("A", "p1"), piece("B", "p2"), piece("C", "p3"), piece("D", "p4")
+expect_value("texts(...)", texts(merge_unique_docs([b, d], [a, c])), ["B", "D", "A", "C"])
+expect_value("texts(...)", texts(merge_unique_docs([c, a], [d, b])), ["C", "A", "D", "B"])
+
+case("Only the first document of a page is kept, even within one write")
+old, new = [a], [piece("More A", "p1"), b, piece("More B", "p2")]
+expect_value("texts(...)", texts(merge_unique_docs(old, new)), ["A", "B"])
+
+case("`old` and `new` are left as they are")
+expect_value("texts(old)", texts(old), ["A"])
+expect_value("texts(new)", texts(new), ["More A", "B", "More B"])
+
+case("Every document that has no `parent_id` is kept")
+tip = Document("Tip")
+expect_value("texts(...)", texts(merge_unique_docs([tip], [tip, tip])), ["Tip", "Tip", "Tip"])
+
+case("Two pages may have the same text")
+expect_value("texts(...)", texts(merge_unique_docs([a], [piece("A", "p2")])), ["A", "A"])
+
+case("An id of 0 is still an id")
+expect_value("texts(...)", texts(merge_unique_docs([piece("A", 0)], [piece("B", 0)])), ["A"])
+
+case("`sources_graph` ends with a list of the right documents, in order")
 run = trace(sources_graph, {})
-expect(run, without=["mutation"])
+expect(run, {"parent_docs": list})
 found = texts(run.state["parent_docs"])
 expect_value("texts(parent_docs)", found, ["Descale", "A tip", "Fuses", "A review"])
 
 # %% hidden
-given = [Document("A tip"), piece("Plugs", "faults"), piece("Plugs", "safety"), Document("A tip")]
+case("`sources_graph` ends with a list of the right documents, in order")
+tip = Document("A tip")
+given = [tip, piece("Plugs", "faults"), piece("Plugs", "safety"), tip]
 run = trace(sources_graph, {"parent_docs": given})
-expect(run, without=["mutation"])
+expect(run, {"parent_docs": list})
 kept = ["A tip", "Plugs", "Plugs", "A tip", "Descale", "A tip", "A review"]
 expect_value("texts(parent_docs)", texts(run.state["parent_docs"]), kept)
 
@@ -408,6 +502,25 @@ def merge_unique_docs(old: list[Document], new: list[Document]) -> list[Document
         if doc.metadata["parent_id"] not in [kept.metadata["parent_id"] for kept in merged]:
             merged.append(doc)
     return merged
+
+
+# %% wrong fails="value"
+def merge_unique_docs(old: list[Document], new: list[Document]) -> list[Document]:
+    seen = {doc.metadata.get("parent_id") for doc in old}
+    for doc in list(new):
+        parent_id = doc.metadata.get("parent_id")
+        if parent_id is not None and parent_id in seen:
+            new.remove(doc)
+        seen.add(parent_id)
+    return old + new
+
+
+# %% wrong fails="value"
+def merge_unique_docs(old: list[Document], new: list[Document]) -> list[Document]:
+    docs = old + new
+    ids = [doc.metadata.get("parent_id") for doc in docs]
+    firsts = [docs[ids.index(parent_id)] for parent_id in set(ids) if parent_id is not None]
+    return firsts + [doc for doc in docs if "parent_id" not in doc.metadata]
 
 
 # %% right
@@ -488,7 +601,7 @@ in_a_row(Misplaced, [ask_market, ask_shop]).invoke({})["from_unset"]
 # `warmest` and the `coldest` of them. In a freezer all are below zero, but when it breaks down, all
 # may be above.
 #
-# The node is right. Mend the schema.
+# The node is right. Fix the schema, `Freezer`.
 
 
 # %% starter fails="started-empty"
@@ -522,10 +635,38 @@ class Freezer(TypedDict):
 
 
 # %% check points=1
-expect(trace(freezer_graph, {"readings": [-18, -15, -21, -19]}), {"warmest": -15, "coldest": -21})
+case("`warmest` and `coldest` are right when all readings are below zero")
+run = trace(freezer_graph, {"readings": [-18, -15, -21, -19]})
+expect(run, {"warmest": -15, "coldest": -21})
+
+case("`warmest` and `coldest` are right when all readings are above zero")
+expect(trace(freezer_graph, {"readings": [6, 8, 2, 5]}), {"warmest": 8, "coldest": 2})
+
+case("A reading of 0 counts like any other")
+expect(trace(freezer_graph, {"readings": [-3, 0, -1]}), {"warmest": 0, "coldest": -3})
+expect(trace(freezer_graph, {"readings": [3, 0, 1]}), {"warmest": 3, "coldest": 0})
+
+case("A single reading is both the warmest and the coldest")
+expect(trace(freezer_graph, {"readings": [-7]}), {"warmest": -7, "coldest": -7})
+
+case("The schema keeps both records, whichever node writes")
+
+
+def spot_check(state):
+    return {"warmest": 1, "coldest": 1}
+
+
+run = trace(in_a_row(Freezer, [spot_check]), {"warmest": 4, "coldest": -9})
+expect(run, {"warmest": 4, "coldest": -9})
 
 # %% hidden
+case("`warmest` and `coldest` are right when all readings are below zero")
+expect(trace(freezer_graph, {"readings": [-30, -12, -16]}), {"warmest": -12, "coldest": -30})
+
+case("`warmest` and `coldest` are right when all readings are above zero")
 expect(trace(freezer_graph, {"readings": [7, 3, 9, 4]}), {"warmest": 9, "coldest": 3})
+
+case("A reading of 0 counts like any other")
 expect(trace(freezer_graph, {"readings": [-4, 0, -2]}), {"warmest": 0, "coldest": -4})
 expect(trace(freezer_graph, {"readings": [2, 0, 5]}), {"warmest": 5, "coldest": 0})
 
@@ -533,7 +674,7 @@ expect(trace(freezer_graph, {"readings": [2, 0, 5]}), {"warmest": 5, "coldest": 
 # No reading was 0. Where did that value come from? Look at the *Before* column of the first step.
 
 # %% [markdown] hint
-# A key should have no value until the first reading. `coldest` passes the check above by luck: try
+# A key should have no value until the first reading. That goes for `coldest` too: try
 # `{"readings": [7, 3]}`.
 
 
@@ -558,6 +699,22 @@ class Freezer(TypedDict):
     coldest: Annotated[int, lambda old, new: min(old, new) if old else new]
 
 
+# %% wrong fails="key:warmest key:coldest"
+class Freezer(TypedDict):
+    readings: list[int]
+    warmest: int
+    coldest: int
+
+
+def take_reading(state: Freezer) -> dict:
+    degrees = state["readings"][0]
+    return {
+        "readings": state["readings"][1:],
+        "warmest": max(degrees, state.get("warmest", degrees)),
+        "coldest": min(degrees, state.get("coldest", degrees)),
+    }
+
+
 # %% right
 def higher(old, new):
     return new if old is None or new > old else old
@@ -568,6 +725,10 @@ class Freezer(TypedDict):
     warmest: Annotated[int | None, higher]
     coldest: Annotated[int | None, lower]
 
+
+# %% [markdown] equivalent
+# - `swap-reducer Freezer.warmest`: the higher of two readings is the same in either order.
+# - `swap-reducer Freezer.coldest`: the lower of two readings is the same in either order.
 
 # %% [markdown] id="overwrite" new_sitting
 # ## Starting again with `Overwrite`
@@ -624,10 +785,10 @@ in_a_row(Resets, [reset_all]).invoke({})
 # Parcels pile up in `waiting`, as a list of their weights, and `kilos` is their running sum. Finish
 # `load_van`, which takes the **first two** parcels, or as many as there are.
 #
-# - They join `sent`.
+# - They join `sent`, after any parcels that it already holds.
 # - `waiting` and `kilos` are left describing only the parcels that stay behind.
 #
-# After that, one more parcel arrives. Leave the schema as it is.
+# After that, one more parcel arrives. Leave the schema as it is, and don't change a list in place.
 
 
 # %% starter
@@ -655,14 +816,52 @@ def load_van(state: Depot) -> dict:
 
 
 # %% check points=2
-run = trace(depot_graph, {"waiting": [5, 8, 3], "kilos": 16})
-expect(run, {"sent": [5, 8], "waiting": [3, 1], "kilos": 4}, without=["mutation"])
+case("The first two parcels are sent, and the others stay behind")
+run = trace(depot_graph, {"waiting": [8, 5, 9, 3], "kilos": 25})
+expect(run, {"sent": [8, 5], "waiting": [9, 3, 1]})
+
+case("`kilos` is the weight of the parcels that are waiting")
+expect(run, {"kilos": 13})
+
+case("No list is changed in place")
+expect(run, without=["mutation"])
+
+case("Parcels of the same weight are separate parcels")
+run = trace(depot_graph, {"waiting": [4, 4, 4], "kilos": 12})
+expect(run, {"sent": [4, 4], "waiting": [4, 1], "kilos": 5})
+
+case("Parcels that were sent earlier stay at the start of `sent`")
+run = trace(depot_graph, {"waiting": [2, 6, 3], "kilos": 11, "sent": [7]})
+expect(run, {"sent": [7, 2, 6]})
+
+case("With two parcels or fewer, the van takes as many as there are")
+run = trace(depot_graph, {"waiting": [2, 6], "kilos": 8})
+expect(run, {"sent": [2, 6], "waiting": [1], "kilos": 1})
+run = trace(depot_graph, {"waiting": [7], "kilos": 7})
+expect(run, {"sent": [7], "waiting": [1], "kilos": 1})
+expect(trace(depot_graph, {}), {"sent": [], "waiting": [1], "kilos": 1})
+
+case("The schema is left as it is")
+
+
+def one_more(state):
+    return {"waiting": [2], "kilos": 2, "sent": [2]}
+
+
+run = trace(in_a_row(Depot, [one_more]), {"waiting": [5], "kilos": 5, "sent": [7]})
+expect(run, {"waiting": [5, 2], "kilos": 7, "sent": [7, 2]})
 
 # %% hidden
+case("The first two parcels are sent, and the others stay behind")
+run = trace(depot_graph, {"waiting": [2, 3, 4, 7, 6], "kilos": 22})
+expect(run, {"sent": [2, 3], "waiting": [4, 7, 6, 1]})
+
+case("`kilos` is the weight of the parcels that are waiting")
+expect(run, {"kilos": 18})
+
+case("With two parcels or fewer, the van takes as many as there are")
 run = trace(depot_graph, {"waiting": [6], "kilos": 6, "sent": [9, 2]})
 expect(run, {"sent": [9, 2, 6], "waiting": [1], "kilos": 1})
-run = trace(depot_graph, {"waiting": [2, 3, 4, 7], "kilos": 16})
-expect(run, {"sent": [2, 3], "waiting": [4, 7, 1], "kilos": 12})
 expect(trace(depot_graph, {"sent": [4]}), {"sent": [4], "waiting": [1], "kilos": 1})
 
 # %% [markdown] hint
@@ -683,6 +882,36 @@ def load_van(state: Depot) -> dict:
 def load_van(state: Depot) -> dict:
     loaded, left = state["waiting"][:2], state["waiting"][2:]
     return {"sent": Overwrite(loaded), "waiting": Overwrite(left), "kilos": Overwrite(sum(left))}
+
+
+# %% wrong fails="key:waiting"
+def load_van(state: Depot) -> dict:
+    loaded = state["waiting"][:2]
+    left = [weight for weight in state["waiting"] if weight not in loaded]
+    return {"sent": loaded, "waiting": Overwrite(left), "kilos": Overwrite(sum(left))}
+
+
+# %% wrong fails="mutation"
+def load_van(state: Depot) -> dict:
+    loaded = state["waiting"][:2]
+    del state["waiting"][:2]
+    return {"sent": loaded, "kilos": -sum(loaded)}
+
+
+# %% wrong fails="key:waiting key:kilos"
+class Depot(TypedDict):
+    waiting: list[int]
+    kilos: int
+    sent: Annotated[list[int], operator.add]
+
+
+def load_van(state: Depot) -> dict:
+    waiting = state.get("waiting", [])
+    return {"sent": waiting[:2], "waiting": waiting[2:], "kilos": sum(waiting[2:])}
+
+
+def late_parcel(state: Depot) -> dict:
+    return {"waiting": state["waiting"] + [1], "kilos": state["kilos"] + 1}
 
 
 # %% right
@@ -721,7 +950,8 @@ timeline(trace(in_a_row(Glued, [first_try, second_try]), {}))
 # - `title` is the short title, and `length` is its number of characters;
 # - `versions` is a list of every title so far, oldest first, after any in the input.
 #
-# Someone put `add` on every key that the nodes write. Mend the schema, and whichever writes no longer fit it.
+# Someone put `add` on every key that the nodes write. Fix the schema, and whichever writes no longer
+# fit it. Don't change a list in place.
 
 
 # %% starter fails="string-add"
@@ -760,14 +990,37 @@ def retitled(title: str) -> dict:
 
 
 # %% check points=1
+case("The graph runs without an error")
 run = trace(title_graph, {"topic": "Tides"})
+expect(run)
+
+case("`title` is the short title")
 expect(run, {"title": "Tides explained"})
+
+case("`versions` lists every title, oldest first")
 expect(run, {"versions": ["Tides explained for everyone", "Tides explained"]})
 
+case("`length` is the number of characters in the short title")
+expect(run, {"length": 15})
+expect(trace(title_graph, {"topic": "Deep sea"}), {"length": 8})
+
+case("Versions in the input stay at the start, even if one is made again")
+run = trace(title_graph, {"topic": "Ice", "versions": ["Ice explained"]})
+expect(run, {"versions": ["Ice explained", "Ice explained for everyone", "Ice explained"]})
+
+case("No list is changed in place")
+expect(run, without=["mutation"])
+
 # %% hidden
+case("Versions in the input stay at the start, even if one is made again")
 run = trace(title_graph, {"topic": "Fog", "versions": ["Mist"]})
-expect(run, {"title": "Fog explained", "length": 13})
 expect(run, {"versions": ["Mist", "Fog explained for everyone", "Fog explained"]})
+
+case("`title` is the short title")
+expect(run, {"title": "Fog explained"})
+
+case("`length` is the number of characters in the short title")
+expect(run, {"length": 13})
 
 # %% [markdown] hint
 # Only one of the three keys is a history. The other two say how things stand now.
@@ -788,6 +1041,22 @@ class Article(TypedDict):
 # %% wrong fails="wrong-shape"
 def retitled(title: str) -> dict:
     return {"title": title, "length": len(title), "versions": title}
+
+
+# %% wrong fails="key:versions"
+class Article(TypedDict):
+    topic: str
+    title: str
+    length: int
+    versions: Annotated[list[str], lambda old, new: list(set(old + new))]
+
+
+# %% wrong fails="mutation"
+class Article(TypedDict):
+    topic: str
+    title: str
+    length: int
+    versions: Annotated[list[str], operator.iadd]
 
 
 # %% right
@@ -914,12 +1183,30 @@ def cross_line(state: Race) -> dict:
 
 
 # %% check points=2
-run = trace(race_graph, {"times": [61, 58]})
-expect(run, {"times": [], "ranking": [58, 61], "announced": ["61 s", "58 s"]}, without=["mutation"])
+case("The graph runs until `times` is empty")
+run = trace(race_graph, {"times": [61, 58, 65]})
+expect(run, {"times": []})
+
+case("`ranking` holds one time for each runner, from fastest to slowest")
+expect(run, {"ranking": [58, 61, 65]})
+
+case("`announced` holds one line for each runner, in the order given")
+expect(run, {"announced": ["61 s", "58 s", "65 s"]})
+
+case("Nothing is changed in place, not even the caller's list")
+expect(run, without=["mutation"])
+
+case("Two runners may have the same time")
+run = trace(race_graph, {"times": [60, 57, 60]})
+expect(run, {"ranking": [57, 60, 60], "announced": ["60 s", "57 s", "60 s"]})
 
 # %% hidden
-run = trace(race_graph, {"times": [70, 64, 70]})
-expect(run, {"ranking": [64, 70, 70], "announced": ["70 s", "64 s", "70 s"]}, without=["mutation"])
+case("Two runners may have the same time")
+run = trace(race_graph, {"times": [70, 64, 70, 59]})
+expect(run, {"ranking": [59, 64, 70, 70], "announced": ["70 s", "64 s", "70 s", "59 s"]})
+
+case("Nothing is changed in place, not even the caller's list")
+expect(run, without=["mutation"])
 
 # %% [markdown] hint
 # Look for the methods that change a list. `lines = state["announced"]` makes no copy: it gives the
@@ -948,12 +1235,22 @@ def merge_sorted(old: list[int], new: list[int]) -> list[int]:
     return sorted(set(old + new))
 
 
+# %% wrong fails="key:announced"
+class Race(TypedDict):
+    times: list[int]
+    ranking: Annotated[list[int], merge_sorted]
+    announced: Annotated[list[str], lambda old, new: list(set(old + new))]
+
+
 # %% right
 def cross_line(state: Race) -> dict:
     times = list(state["times"])
     seconds = times.pop(0)
     return {"times": times, "ranking": [seconds], "announced": [f"{seconds} s"]}
 
+
+# %% [markdown] equivalent
+# - `swap-reducer merge_sorted`: the sorted list is the same, whichever part comes first.
 
 # %% [markdown] id="choosing"
 # ## Choosing a pattern
@@ -981,7 +1278,7 @@ def cross_line(state: Race) -> dict:
 # | `lowest` | the lowest amount ever bid; not set if there was no bid |
 #
 # With no bids, `amounts`, `latest` and `bidders` are empty. A caller who carries on from an earlier
-# run passes in the last four keys too, and your graph builds on them.
+# run passes in the last four keys too, and your graph builds on them. Change nothing in place.
 #
 # Choose the patterns well, and the node needs no `if` at all.
 
@@ -1030,24 +1327,59 @@ builder.add_conditional_edges("take_bid", more_bids, ["take_bid", END])
 auction_graph = builder.compile()
 
 # %% check points=3
-bids = [
-    {"bidder": "b7", "amount": 30},
-    {"bidder": "b2", "amount": 25},
-    {"bidder": "b7", "amount": 28},
-]
-run = trace(auction_graph, {"bids": bids})
-expect(run, {"bids": [], "amounts": [30, 25, 28], "lowest": 25}, without=["mutation"])
-expect(run, {"latest": {"b7": 28, "b2": 25}, "bidders": ["b7", "b2"]})
-expect_value("len(run.visited) >= 3", len(run.visited) >= 3, True)  # a step for each bid
+case("The graph runs until `bids` is empty")
 
-# %% hidden
-earlier = {"amounts": [9, 12], "latest": {"b5": 12}, "bidders": ["b5"], "lowest": 9}
-bids = [{"bidder": "b1", "amount": 12}, {"bidder": "b5", "amount": 15}]
-run = trace(auction_graph, {"bids": bids, **earlier})
-expect(run, {"amounts": [9, 12, 12, 15], "lowest": 9})
-expect(run, {"latest": {"b5": 15, "b1": 12}, "bidders": ["b5", "b1"]})
+
+def bid(bidder, amount):
+    return {"bidder": bidder, "amount": amount}
+
+
+bids = [bid("b7", 30), bid("b2", 25), bid("b9", 30), bid("b2", 28)]
+run = trace(auction_graph, {"bids": bids})
+expect(run, {"bids": []})
+
+case("`amounts` holds every amount, in order")
+expect(run, {"amounts": [30, 25, 30, 28]})
+
+case("`latest` holds the last amount of each bidder")
+expect(run, {"latest": {"b7": 30, "b2": 28, "b9": 30}})
+
+case("`lowest` is the lowest amount ever bid")
+expect(run, {"lowest": 25})
+
+case("Each bid takes a step of its own")
+expect_value("min(len(run.visited), 4)", min(len(run.visited), 4), 4)  # 4 steps or more
+
+case("Nothing is changed in place")
+expect(run, without=["mutation"])
+
+case("`bidders` holds each bidder once, in the order of their first bids")
+expect(run, {"bidders": ["b7", "b2", "b9"]})
+run = trace(auction_graph, {"bids": [bid("b7", 8), bid("b2", 7), bid("b9", 6), bid("b4", 5)]})
+expect(run, {"bidders": ["b7", "b2", "b9", "b4"]})
+run = trace(auction_graph, {"bids": [bid("b4", 8), bid("b9", 7), bid("b2", 6), bid("b7", 5)]})
+expect(run, {"bidders": ["b4", "b9", "b2", "b7"]})
+
+case("A bid of 0 counts like any other")
+run = trace(auction_graph, {"bids": [bid("b7", 4), bid("b7", 0), bid("b2", 3)]})
+expect(run, {"amounts": [4, 0, 3], "latest": {"b7": 0, "b2": 3}, "lowest": 0})
+
+case("The graph builds on the results of an earlier run")
+earlier = {"amounts": [6, 9], "latest": {"b3": 6, "b1": 9}, "bidders": ["b3", "b1"]}
+run = trace(auction_graph, {"bids": [bid("b3", 8), bid("b2", 7)], "lowest": 6, **earlier})
+expect(run, {"amounts": [6, 9, 8, 7], "latest": {"b3": 8, "b1": 9, "b2": 7}})
+expect(run, {"bidders": ["b3", "b1", "b2"], "lowest": 6})
+
+case("With no bids, `lowest` is not set and the other keys are empty")
 run = trace(auction_graph, {"bids": []})
 expect(run, {"amounts": [], "latest": {}, "bidders": [], "lowest": ABSENT})
+
+# %% hidden
+case("The graph builds on the results of an earlier run")
+earlier = {"amounts": [9, 12], "latest": {"b5": 12}, "bidders": ["b5"], "lowest": 9}
+run = trace(auction_graph, {"bids": [bid("b1", 12), bid("b5", 15)], **earlier})
+expect(run, {"amounts": [9, 12, 12, 15], "lowest": 9})
+expect(run, {"latest": {"b5": 15, "b1": 12}, "bidders": ["b5", "b1"]})
 
 # %% [markdown] hint
 # Take each key down the table above. You will use every row, and the last one twice.
@@ -1111,6 +1443,25 @@ def take_bid(state: Auction) -> dict:
     }
 
 
+# %% wrong fails="key:bidders"
+def add_unseen(a: list[str], b: list[str]) -> list[str]:
+    return list(set(a + b))
+
+
+# %% wrong fails="key:bidders"
+def add_unseen(old: list[str], new: list[str]) -> list[str]:
+    return old if not new or new[0] in old else old + [new[0]]
+
+
+# %% wrong fails="key:lowest"
+class Auction(TypedDict):
+    bids: list[dict]
+    amounts: Annotated[list[int], operator.add]
+    latest: Annotated[dict[str, int], operator.or_]
+    bidders: Annotated[list[str], add_unseen]
+    lowest: Annotated[int | None, lambda old, new: min(old, new) if old else new]
+
+
 # %% right
 class Auction(TypedDict):
     bids: list[dict]
@@ -1119,6 +1470,9 @@ class Auction(TypedDict):
     bidders: Annotated[list, lambda old, new: list(dict.fromkeys(old + new))]
     lowest: Annotated[int | None, lower]
 
+
+# %% [markdown] equivalent
+# - `swap-reducer Auction.lowest`: the lower of two amounts is the same in either order.
 
 # %% [markdown] id="recap"
 # ## Recap
