@@ -120,13 +120,36 @@ def lower_case(state: Search) -> dict:
 
 
 # %% check points=2
+case("`query` ends with its `text` in lower case")
 run = trace(search_graph, {"query": Query(text="Fuse or plug?")})
-expect(run, {"hits": ["fuse", "plug"], "searched": ["Fuse or plug?", "fuse or plug?"]})
-expect(run, {"query": Query(text="fuse or plug?")}, without=["mutation"])
+expect(run, {"query": Query(text="fuse or plug?")})
+
+case("`hits` is what the second search found")
+expect(run, {"hits": ["fuse", "plug"]})
+again = trace(search_graph, {"query": Query(text="why?"), "hits": ["lid"]})
+expect(again, {"hits": []})
+
+case("`searched` lists the text of both searches")
+expect(run, {"searched": ["Fuse or plug?", "fuse or plug?"]})
+expect(again, {"searched": ["why?", "why?"]})
+
+case("Nothing else in the `Query` changes")
+run = trace(search_graph, {"query": Query(text=" Lid? ", user_id="u1", history=["Hi"])})
+expect(run, {"query": Query(text=" lid? ", user_id="u1", history=["Hi"])})
+
+case("The caller's `Query` is not changed in place")
+expect(run, without=["mutation"])
 
 # %% hidden
+case("Nothing else in the `Query` changes")
 run = trace(search_graph, {"query": Query(text="LID", user_id="u4", history=["Hello"])})
-expect(run, {"query": Query(text="lid", user_id="u4", history=["Hello"]), "hits": ["lid"]})
+expect(run, {"query": Query(text="lid", user_id="u4", history=["Hello"])})
+
+case("`hits` is what the second search found")
+expect(run, {"hits": ["lid"]})
+
+case("`searched` lists the text of both searches")
+expect(run, {"searched": ["LID", "lid"]})
 
 # %% [markdown] hint
 # Start with the error: what type does `search` expect `query` to be, the second time? Then ask of
@@ -153,6 +176,13 @@ class Search(TypedDict):
     query: Query
     hits: Annotated[list[str], operator.add]
     searched: Annotated[list[str], operator.add]
+
+
+# %% wrong fails="key:searched"
+class Search(TypedDict):
+    query: Query
+    hits: list[str]
+    searched: Annotated[list[str], lambda old, new: list(dict.fromkeys(old + new))]
 
 
 # %% right
@@ -187,7 +217,8 @@ audit(in_a_row(Swollen, [find_longest]))
 # %% [markdown] exercise="slim_down" kind="repair" findings_ok="the check passes keys that the schema must have lost" title="Earn your key"
 # The caller of `reading_graph` gives `text`, and wants only `verdict`. Keep the three nodes, and don't
 # move work from one to another. Besides `verdict`, have them return **only what a later node needs in
-# order to reach it**. Take the other keys out of the schema too, apart from `text`.
+# order to reach it**. Take the other keys out of the schema too, apart from `text`. Every text must
+# get the same `verdict` as before.
 #
 # Try `audit(reading_graph)`, and run it again after each cut.
 
@@ -245,16 +276,32 @@ def judge(state: Reading) -> dict:
 
 
 # %% check points=1
+case("Every text gets the same `verdict` as before")
 run = trace(reading_graph, {"text": "The lid is hot"})
-expect(run, {"verdict": "easy"}, writes={"judge": ["verdict"]})
+expect(run, {"verdict": "easy"})
+expect(trace(reading_graph, {"text": "Kettle boiled"}), {"verdict": "easy"})
+expect(trace(reading_graph, {"text": "Kettle boiling"}), {"verdict": "hard"})
+
+case("The three nodes still run, in order")
+expect(run, visited=["count", "measure", "judge"])
+
+case("Each node returns just what is needed from it")
+expect(run, writes={"judge": ["verdict"]})
+expect(run, writes={"measure": ["average"]})
+expect(run, writes={"count": ["letter_count", "word_count"]})
+
+case("The schema has no key that isn't needed")
+run = trace(reading_graph, {"text": "Rinse it", "words": [], "summary": "", "is_hard": True})
+expect(run, {"words": ABSENT, "summary": ABSENT, "is_hard": ABSENT})
 
 # %% hidden
+case("Every text gets the same `verdict` as before")
 run = trace(reading_graph, {"text": "Disconnect appliance immediately"})
-expect(run, {"verdict": "hard", "summary": ABSENT, "words": ABSENT}, without=["unknown-key"])
-expect(run, visited=["count", "measure", "judge"])
+expect(run, {"verdict": "hard"})
+expect(trace(reading_graph, {"text": "Unplug before drying"}), {"verdict": "easy"})
+
+case("Each node returns just what is needed from it")
 expect(run, writes={"count": ["letter_count", "word_count"], "measure": ["average"]})
-run = trace(reading_graph, {"text": "Kettle boiled", "words": [], "summary": "", "is_hard": True})
-expect(run, {"verdict": "easy", "words": ABSENT, "summary": ABSENT, "is_hard": ABSENT})
 
 # %% [markdown] hint
 # Work backwards from `verdict`. What does `judge` read? What is read in order to make that?
@@ -263,7 +310,7 @@ expect(run, {"verdict": "easy", "words": ABSENT, "summary": ABSENT, "is_hard": A
 # Three keys can go. One of them does have a reader, but only for the sake of a key that has none.
 
 
-# %% wrong fails="key:words"
+# %% wrong fails="writes"
 class Reading(TypedDict):
     text: str
     words: list[str]
@@ -337,9 +384,10 @@ gossip.invoke({"query": Query(text="Hello", user_id="u2")})["answer"]
 # hears.
 #
 # Keep the tips given so far in a key called `given`, oldest first. A caller who carries on a
-# conversation passes `given` back in, and a new conversation has none.
+# conversation passes `given` back in, and a new conversation has none. Don't change the state in
+# place.
 
-# %% starter fails="key:given"
+# %% starter fails="key:tip"
 given_so_far = []
 
 
@@ -376,12 +424,39 @@ def next_tip(state: Tips) -> dict:
 tips_graph = in_a_row(Tips, [next_tip])
 
 # %% check points=1
-expect(trace(tips_graph, {"tips": ["descale", "rinse"]}), {"tip": "descale", "given": ["descale"]})
-expect(trace(tips_graph, {"tips": ["descale", "dry"]}), {"tip": "descale"}, without=["mutation"])
+case("Every new conversation gets the first of its `tips`")
+expect(trace(tips_graph, {"tips": ["rinse", "descale", "wipe", "dry"]}), {"tip": "rinse"})
+expect(trace(tips_graph, {"tips": ["dry", "wipe", "descale", "rinse"]}), {"tip": "dry"})
+first = trace(tips_graph, {"tips": ["rinse", "dry"]})
+expect(first, {"tip": "rinse"})
+
+case("A conversation that carries on gets the first tip that it hasn't had")
+run = trace(tips_graph, {"tips": ["dry", "rinse", "wipe"], "given": ["wipe", "fill", "dry"]})
+expect(run, {"tip": "rinse"})
+
+case("`given` holds all the tips given so far, oldest first")
+expect(first, {"given": ["rinse"]})
+expect(run, {"given": ["wipe", "fill", "dry", "rinse"]})
+other = trace(tips_graph, {"tips": ["wipe"], "given": ["rinse", "dry", "fill"]})
+expect(other, {"given": ["rinse", "dry", "fill", "wipe"]})
+
+case("With no tip left, `tip` is `None` and `given` stays as it is")
+expect(trace(tips_graph, {"tips": ["dry"], "given": ["dry"]}), {"tip": None, "given": ["dry"]})
+expect(trace(tips_graph, {"tips": []}), {"tip": None})
+
+case("The state is not changed in place")
+expect(first, without=["mutation"])
+expect(run, without=["mutation"])
 
 # %% hidden
+case("A conversation that carries on gets the first tip that it hasn't had")
 run = trace(tips_graph, {"tips": ["unplug", "cool", "wipe"], "given": ["unplug"]})
-expect(run, {"tip": "cool", "given": ["unplug", "cool"]})
+expect(run, {"tip": "cool"})
+
+case("`given` holds all the tips given so far, oldest first")
+expect(run, {"given": ["unplug", "cool"]})
+
+case("With no tip left, `tip` is `None` and `given` stays as it is")
 run = trace(tips_graph, {"tips": ["cool"], "given": ["cool"]})
 expect(run, {"tip": None, "given": ["cool"]})
 
@@ -414,6 +489,18 @@ def next_tip(state: Tips) -> dict:
             state["given"].append(tip)
             return {"tip": tip}
     return {"tip": None}
+
+
+# %% wrong fails="key:tip"
+def next_tip(state: Tips) -> dict:
+    fresh = state["tips"][len(state["given"]) :]
+    return {"tip": fresh[0] if fresh else None, "given": fresh[:1]}
+
+
+# %% wrong fails="key:tip"
+def next_tip(state: Tips) -> dict:
+    fresh = sorted(set(state["tips"]) - set(state["given"]))
+    return {"tip": fresh[0] if fresh else None, "given": fresh[:1]}
 
 
 # %% right
@@ -584,9 +671,9 @@ def note_limit(state: QnaState, config) -> dict:
 in_a_row(QnaState, [timed(note_limit)]).invoke(question, {"recursion_limit": 7})["log_messages"]
 
 # %% [markdown] exercise="logged" kind="build" title="A decorator of your own"
-# Finish the decorator `logged`. The wrapped node keeps its name and does all that it did before, even
-# if it asks for the config. It also adds one line to `log_messages`: its name and `done`, as in
-# `"prepare done"`. That line comes **after** any lines of the node's own.
+# Finish the decorator `logged`. The wrapped node keeps its name and does all that it did before,
+# once, even if it asks for the config. It also adds one line to `log_messages`: its name and `done`,
+# as in `"prepare done"`. That line comes **after** any lines of the node's own.
 
 
 # %% starter
@@ -606,13 +693,44 @@ def logged(node):
 
 
 # %% check points=1
-run = trace(in_a_row(QnaState, [retrieve, logged(prepare), generate]), question)
-expect(run, {"log_messages": ["searched for ['descale']", "prepare done"], "citation_count": 1})
-expect(run, visited=["retrieve", "prepare", "generate"])
+case("One line is added: the node's name and `done`")
+run = trace(in_a_row(QnaState, [greet, logged(count_retry)]), question)
+expect(run, {"log_messages": ["hello", "count_retry done"]})
+
+case("The node keeps its name")
+expect(run, visited=["greet", "count_retry"])
+
+case("The node's other keys are still written")
+expect(run, {"retry_count": 1})
+
+case("The node's own lines are kept, and the new line comes after them")
+calls = []
+
+
+def chatter(state):
+    calls.append("chatter")
+    return {"log_messages": ["one", "two"]}
+
+
+run = trace(in_a_row(QnaState, [logged(chatter)]), question)
+expect(run, {"log_messages": ["one", "two", "chatter done"]})
+
+case("The node is called once")
+expect_value("calls", calls, ["chatter"])
+
+case("A node that asks for the config still gets it")
+run = trace(in_a_row(QnaState, [logged(note_limit)]), question, {"recursion_limit": 5})
+expect(run, {"log_messages": ["limit 5", "note_limit done"]})
 
 # %% hidden
-run = trace(in_a_row(QnaState, [logged(greet), logged(count_retry)]), question)
-expect(run, {"log_messages": ["hello", "greet done", "count_retry done"], "retry_count": 1})
+case("The node's own lines are kept, and the new line comes after them")
+run = trace(in_a_row(QnaState, [logged(retrieve), logged(prepare), generate]), question)
+expect(run, {"log_messages": ["searched for ['descale']", "retrieve done", "prepare done"]})
+
+case("The node's other keys are still written")
+expect(run, {"citation_count": 1})
+
+case("A node that asks for the config still gets it")
 run = trace(in_a_row(QnaState, [logged(note_limit)]), question, {"recursion_limit": 9})
 expect(run, {"log_messages": ["limit 9", "note_limit done"]})
 
@@ -658,6 +776,16 @@ def logged(node):
     def wrapped(state):
         update = node(state)
         return update | {"log_messages": [*update.get("log_messages", []), f"{node.__name__} done"]}
+
+    return wrapped
+
+
+# %% wrong fails="value"
+def logged(node):
+    @functools.wraps(node)
+    def wrapped(state, **extras):
+        lines = node(state, **extras).get("log_messages", []) + [f"{node.__name__} done"]
+        return node(state, **extras) | {"log_messages": lines}
 
     return wrapped
 
@@ -757,6 +885,33 @@ def safe_node(node):
 
 trace(in_a_row(Transfer, [safe_node(ask_first), send]), {}).visited
 
+# %% [markdown] id="resuming"
+# A paused run can be **resumed** with the person's reply. That takes a *checkpointer*, which saves the
+# run, and a thread id, which finds it again. Give `Command(resume=reply)` as the input: the paused node
+# starts again, and this time `interrupt` returns the reply. A reply can be a no, so the graph has to
+# look at it. `resume_with` does all this for you, and lesson 10 explains each part.
+
+# %% id="resuming-shown"
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+
+def resume_with(graph, start, reply):
+    """Run the graph on `start` until it pauses, then resume it with `reply`."""
+    saving = graph.builder.compile(checkpointer=InMemorySaver())
+    thread = {"configurable": {"thread_id": "1"}}
+    trace(saving, start, thread)
+    return trace(saving, Command(resume=reply), thread)
+
+
+def send_if_agreed(state: Transfer) -> dict:
+    return {"sent": interrupt("Send the money?")}
+
+
+asking = in_a_row(Transfer, [send_if_agreed])
+print("Yes:", resume_with(asking, {}, True).state)
+print("No: ", resume_with(asking, {}, False).state)
+
 # %% [markdown] exercise="unapproved" kind="repair" title="Paid without approval"
 # A refund's `amount` comes as text. `refund_graph` should behave like this:
 #
@@ -766,8 +921,10 @@ trace(in_a_row(Transfer, [safe_node(ask_first), send]), {}).visited
 # | more than 100 | the run pauses in `approve`, with no `status` and no error |
 # | not a number | the error is recorded as it is now, and `status` is `"held"` |
 #
-# At present it pays all three. There are two faults. The check below tries only the first two rows, so
-# trace the third yourself.
+# After a pause, a person replies. If they approve with `True`, `status` is `"paid"`. If they refuse
+# with `False`, it is `"held"`. Neither reply is an error.
+#
+# At present it pays all three amounts, and asks nobody. There are two faults.
 
 
 # %% starter fails="swallowed-interrupt"
@@ -808,16 +965,41 @@ def pay(state: Refund) -> dict:
 
 
 # %% check points=2
-expect(trace(refund_graph, {"amount": "40"}), {"status": "paid"})
-run = trace(refund_graph, {"amount": "900"})
-expect(run, {"status": ABSENT, "errors": []}, waiting=["approve"])
+case("An amount of 100 or less is paid")
+for amount in ["40", "100", "0"]:
+    expect(trace(refund_graph, {"amount": amount}), {"status": "paid", "errors": []})
+
+case("More than 100 pauses in `approve`, with no `status` and no error")
+for amount in ["900", "101"]:
+    run = trace(refund_graph, {"amount": amount})
+    expect(run, {"status": ABSENT, "errors": []}, waiting=["approve"])
+
+case("A refund that the person approves is paid, with no error")
+expect(resume_with(refund_graph, {"amount": "900"}, True), {"status": "paid", "errors": []})
+
+case("A refund that the person refuses is held, with no error")
+expect(resume_with(refund_graph, {"amount": "900"}, False), {"status": "held", "errors": []})
+
+case("An amount that is not a number is held, and its error is recorded")
+errors = [{"node": "approve", "type": "ValueError", "message": ...}]
+for amount in ["lots", ""]:
+    expect(trace(refund_graph, {"amount": amount}), {"status": "held", "errors": errors})
 
 # %% hidden
-run = trace(refund_graph, {"amount": "lots"})
-errors = [{"node": "approve", "type": "ValueError", "message": ...}]
-expect(run, {"status": "held", "errors": errors})
-expect(trace(refund_graph, {"amount": "100"}), {"status": "paid"})
-expect(trace(refund_graph, {"amount": "101"}), waiting=["approve"])
+case("An amount of 100 or less is paid")
+expect(trace(refund_graph, {"amount": "99"}), {"status": "paid"})
+
+case("More than 100 pauses in `approve`, with no `status` and no error")
+expect(trace(refund_graph, {"amount": "1000"}), {"status": ABSENT}, waiting=["approve"])
+
+case("A refund that the person approves is paid, with no error")
+expect(resume_with(refund_graph, {"amount": "250"}, True), {"status": "paid"})
+
+case("A refund that the person refuses is held, with no error")
+expect(resume_with(refund_graph, {"amount": "250"}, False), {"status": "held"})
+
+case("An amount that is not a number is held, and its error is recorded")
+expect(trace(refund_graph, {"amount": "ten"}), {"status": "held", "errors": errors})
 
 # %% [markdown] hint
 # Which exception did the writer of that `except` have in mind, and which other one does it catch?
@@ -841,6 +1023,28 @@ def approve(state: Refund) -> dict:
 # %% wrong fails="unset-key"
 def pay(state: Refund) -> dict:
     return {"status": "paid" if state["approved"] else "held"}
+
+
+# %% wrong fails="key:status"
+def pay(state: Refund) -> dict:
+    return {"status": "held" if state["errors"] else "paid"}
+
+
+# %% wrong fails="key:status"
+@safe_node
+def approve(state: Refund) -> dict:
+    if int(state["amount"]) > 100:
+        interrupt("Refund this much?")
+    return {"approved": True}
+
+
+# %% wrong fails="key:status"
+@safe_node
+def approve(state: Refund) -> dict:
+    if int(state["amount"]) > 100:
+        interrupt("Refund this much?")
+        return {}
+    return {"approved": True}
 
 
 # %% right
@@ -905,12 +1109,12 @@ predicted(trace(forecast_graph, {"outlook": "sun", "tries": 1}), guess_forecast)
 
 # %% [markdown] exercise="polite_response" kind="build" title="A polite last node"
 # Finish `build_response`, the last node on `QnaState`. Any node before it may have failed under
-# `safe_node`. It sets `response` to a `Response`:
+# `safe_node`. It leaves `errors` as it is, and sets `response` to a `Response`:
 #
 # | Field | With an `answer` | With none |
 # |---|---|---|
 # | `text` | the answer | `"Sorry, please try again."` |
-# | `sources` | the `parent_id` of each of the `parent_docs`, if there are any | `[]` |
+# | `sources` | the `parent_id` of each of the `parent_docs`, in order, if there are any | `[]` |
 # | `complete` | `True`, unless there are `errors` | `False` |
 
 
@@ -929,21 +1133,47 @@ def build_response(state: QnaState) -> dict:
 
 
 # %% check points=2
+case("An answer gives a complete response, with its text and its sources")
 run = trace(in_a_row(QnaState, [retrieve, prepare, generate, build_response]), question)
 text = "Descale it monthly. Rinse it twice. [care]"
 expect(run, {"response": Response(text=text, sources=["care"], complete=True)})
 
-run = trace(in_a_row(QnaState, [retrieve, safe_node(ask_model), build_response]), question)
-expect(run, {"response": Response(text="Sorry, please try again.", sources=[], complete=False)})
+case("`sources` has the `parent_id` of each document, in order")
+alone = in_a_row(QnaState, [build_response])
+for pages in [["lid", "base", "plug", "care"], ["care", "plug", "base", "lid", "care"]]:
+    docs = [Document("", metadata={"parent_id": page}) for page in pages]
+    run = trace(alone, {"answer": "See these.", "parent_docs": docs})
+    expect(run, {"response": Response(text="See these.", sources=pages, complete=True)})
+
+case("With no answer, the response says sorry, has no sources and is not complete")
+sorry = Response(text="Sorry, please try again.", sources=[], complete=False)
+failing = in_a_row(QnaState, [safe_node(ask_model), build_response])
+expect(trace(failing, {"parent_docs": docs}), {"response": sorry})
+expect(trace(alone, question), {"response": sorry})
+
+case("After an error, an answer keeps its text and sources, but is not complete")
+run = trace(failing, {"answer": "Rinse it.", "parent_docs": docs[:1]})
+expect(run, {"response": Response(text="Rinse it.", sources=["care"], complete=False)})
+
+case("`errors` is left as it is")
+expect(run, {"errors": [{"node": "ask_model", "type": "TimeoutError", "message": "no reply"}]})
+
+case("An answer with no `parent_docs` gives the same response, but with no sources")
+run = trace(alone, {"answer": "Dry it."})
+expect(run, {"response": Response(text="Dry it.", sources=[], complete=True)})
 
 # %% hidden
-run = trace(in_a_row(QnaState, [safe_node(ask_model), build_response]), {"answer": "Unplug it."})
-expect(run, {"response": Response(text="Unplug it.", sources=[], complete=False)})
-pages = [Document("", metadata={"parent_id": page}) for page in ["lid", "base"]]
-run = trace(in_a_row(QnaState, [build_response]), {"answer": "Both.", "parent_docs": pages})
-expect(run, {"response": Response(text="Both.", sources=["lid", "base"], complete=True)})
-run = trace(in_a_row(QnaState, [build_response]), question)
-expect(run, {"response": Response(text="Sorry, please try again.", sources=[], complete=False)})
+case("`sources` has the `parent_id` of each document, in order")
+docs = [Document("", metadata={"parent_id": page}) for page in ["spout", "filter"]]
+run = trace(alone, {"answer": "Both.", "parent_docs": docs})
+expect(run, {"response": Response(text="Both.", sources=["spout", "filter"], complete=True)})
+
+case("With no answer, the response says sorry, has no sources and is not complete")
+expect(trace(failing, question), {"response": sorry})
+
+case("After an error, an answer keeps its text and sources, but is not complete")
+run = trace(failing, {"answer": "Unplug it.", "parent_docs": docs[:1]})
+expect(run, {"response": Response(text="Unplug it.", sources=["spout"], complete=False)})
 
 # %% [markdown] hint
 # Of `answer`, `parent_docs` and `errors`, only one is sure to be in the state. Which, and why?
@@ -953,7 +1183,7 @@ expect(run, {"response": Response(text="Sorry, please try again.", sources=[], c
 # Test for the answer itself, and give `parent_docs` a fallback.
 
 
-# %% wrong fails="key:response"
+# %% wrong fails="unset-key"
 def build_response(state: QnaState) -> dict:
     if state["errors"]:
         return {"response": Response(text="Sorry, please try again.", complete=False)}
@@ -968,6 +1198,32 @@ def build_response(state: QnaState) -> dict:
     sources = [doc.metadata["parent_id"] for doc in state["parent_docs"]]
     response = Response(text=state["answer"], sources=sources, complete=not state["errors"])
     return {"response": response}
+
+
+# %% wrong fails="key:response"
+def build_response(state: QnaState) -> dict:
+    if "answer" not in state:
+        return {"response": Response(text="Sorry, please try again.", complete=False)}
+    sources = list({doc.metadata["parent_id"] for doc in state.get("parent_docs", [])})
+    response = Response(text=state["answer"], sources=sources, complete=not state["errors"])
+    return {"response": response}
+
+
+# %% wrong fails="key:errors"
+def build_response(state: QnaState) -> dict:
+    if "answer" not in state:
+        return {"response": Response(text="Sorry, please try again.", complete=False)}
+    sources = [doc.metadata["parent_id"] for doc in state.get("parent_docs", [])]
+    response = Response(text=state["answer"], sources=sources, complete=not state["errors"])
+    return {**state, "response": response}
+
+
+# %% wrong fails="key:response"
+def build_response(state: QnaState) -> dict:
+    if state["errors"] or "answer" not in state:
+        return {"response": Response(text="Sorry, please try again.", complete=False)}
+    sources = [doc.metadata["parent_id"] for doc in state.get("parent_docs", [])]
+    return {"response": Response(text=state["answer"], sources=sources)}
 
 
 # %% right
@@ -1007,7 +1263,7 @@ call_service(["timeout", "Rinse it. [care]"], 1)
 # |---|---|
 # | `answer` | the latest reply, good or not; not set if none ever came |
 # | `retry_count` | the number of retries made: 0, 1 or 2 |
-# | `errors` | an entry for each timeout, as `safe_node` writes them |
+# | `errors` | an entry for each timeout or other error, as `safe_node` writes them |
 # | `status` | `"ok"` after a good try, or else `"gave up"` |
 #
 # Use `safe_node`, and any other nodes that you like.
@@ -1062,20 +1318,57 @@ builder.add_edge("note_retry", "ask_service")
 patient_graph = builder.compile()
 
 # %% check points=3
-run = trace(patient_graph, {"script": ["No idea.", "Rinse it. [care]"]})
-expect(run, {"answer": "Rinse it. [care]", "retry_count": 1, "errors": [], "status": "ok"})
+case("A good first try ends the run, with 0 retries")
+run = trace(patient_graph, {"script": ["Yes. [lid]", "Spare. [care]"]})
+expect(run, {"answer": "Yes. [lid]", "retry_count": 0, "errors": [], "status": "ok"})
 
-run = trace(patient_graph, {"script": ["timeout", "timeout", "timeout", "Too late. [care]"]})
-errors = [{"node": "ask_service", "type": "TimeoutError", "message": f"try {n}"} for n in range(3)]
-expect(run, {"answer": ABSENT, "retry_count": 2, "errors": errors, "status": "gave up"})
+case("A node named `ask_service` runs")
+expect_value('"ask_service" in run.visited', "ask_service" in run.visited, True)
+
+case("After a bad reply or a timeout, the graph retries until a try is good")
+for bad in ["No idea :]", "timeout"]:
+    run = trace(patient_graph, {"script": [bad, "[care] Rinse it.", "Spare. [lid]"]})
+    expect(run, {"answer": "[care] Rinse it.", "retry_count": 1, "status": "ok"})
+
+case("The graph gives up after two retries")
+silent = trace(patient_graph, {"script": ["timeout", "timeout", "timeout", "Too late. [care]"]})
+expect(silent, {"retry_count": 2, "status": "gave up"})
+run = trace(patient_graph, {"script": ["Hm.", "", "timeout", "Too late. [care]"]})
+expect(run, {"retry_count": 2, "status": "gave up"})
+
+case("`answer` is the latest reply, and is not set if none came")
+expect(run, {"answer": ""})
+expect(silent, {"answer": ABSENT})
+
+case("Each timeout is recorded as `safe_node` writes it")
+entry = {"node": "ask_service", "type": "TimeoutError"}
+expect(silent, {"errors": [entry | {"message": f"try {n}"} for n in range(3)]})
+
+case("A good last try counts as good")
+run = trace(patient_graph, {"script": ["Hm.", "Well.", "At last. [lid]"]})
+expect(run, {"answer": "At last. [lid]", "retry_count": 2, "status": "ok"})
+
+case("An error that is not a timeout is recorded too")
+run = trace(patient_graph, {"script": ["Hm.", "Well."]})  # no third try, so an IndexError
+expect(run, {"errors": [{"node": "ask_service", "type": "IndexError", "message": ...}]})
 
 # %% hidden
+case("After a bad reply or a timeout, the graph retries until a try is good")
 run = trace(patient_graph, {"script": ["timeout", "Unplug it. [faults]", "Spare. [care]"]})
-expect(run, {"answer": "Unplug it. [faults]", "retry_count": 1, "errors": [...], "status": "ok"})
-expect(trace(patient_graph, {"script": ["Yes. [lid]"]}), {"retry_count": 0, "status": "ok"})
-run = trace(patient_graph, {"script": ["Hm.", "Well.", "timeout"]})
-expect(run, {"answer": "Well.", "retry_count": 2, "status": "gave up"})
-run = trace(patient_graph, {"script": ["Hm.", "timeout", "At last. [lid]"]})
+expect(run, {"answer": "Unplug it. [faults]", "retry_count": 1, "status": "ok"})
+
+case("Each timeout is recorded as `safe_node` writes it")
+expect(run, {"errors": [entry | {"message": "try 0"}]})
+
+case("The graph gives up after two retries")
+run = trace(patient_graph, {"script": ["Pass.", "Maybe.", "timeout"]})
+expect(run, {"retry_count": 2, "status": "gave up"})
+
+case("`answer` is the latest reply, and is not set if none came")
+expect(run, {"answer": "Maybe."})
+
+case("A good last try counts as good")
+run = trace(patient_graph, {"script": ["Pass.", "timeout", "Dry it. [care]"]})
 expect(run, {"retry_count": 2, "status": "ok"})
 
 # %% [markdown] hint
@@ -1128,6 +1421,21 @@ def note_retry(state: Patient) -> dict:
 
 def after_try(state: Patient) -> str:
     return "conclude" if is_cited(state) or state.get("retry_count", 0) >= 2 else "note_retry"
+
+
+# %% wrong fails="error:IndexError"
+def ask_service(state: Patient) -> dict:
+    try:
+        return {"answer": call_service(state["script"], state["retry_count"])}
+    except TimeoutError as error:
+        return {"errors": [error_entry(ask_service, error)]}
+
+
+# %% wrong fails="key:answer"
+@safe_node
+def ask_service(state: Patient) -> dict:
+    reply = call_service(state["script"], state["retry_count"])
+    return {"answer": reply} if reply else {}
 
 
 # %% right
