@@ -68,21 +68,45 @@ def should_split(area: dict) -> bool:
 
 
 # %% check points=1
-search = {"keys": 4, "nodes": 3, "tested_alone": True, "used_by": ["qna", "tickets"]}
-expect_value("should_split(search)", should_split(search), True)
-billing = {"keys": 9, "nodes": 2, "tested_alone": False, "used_by": ["shop"]}
-expect_value("should_split(billing)", should_split(billing), False)
+case("Fewer than two signs give `False`")
+
+
+def expect_split(keys, nodes, tested_alone, used_by, verdict):
+    area = {"keys": keys, "nodes": nodes, "tested_alone": tested_alone, "used_by": used_by}
+    expect_value(f"should_split({area})", should_split(area), verdict)
+
+
+expect_split(2, 1, False, ["shop"], False)
+expect_split(2, 1, False, ["shop", "qna", "tickets"], False)
+expect_split(2, 1, True, ["shop"], False)
+expect_split(20, 1, False, ["shop"], False)
+expect_split(2, 9, False, ["shop"], False)
+
+case("Two signs or more give `True`")
+expect_split(20, 9, False, ["shop"], True)
+expect_split(20, 1, False, ["shop", "qna"], True)
+expect_split(2, 9, False, ["shop", "qna"], True)
+expect_split(2, 1, True, ["shop", "qna"], True)
+expect_split(20, 9, True, ["shop"], True)
+expect_split(20, 9, True, ["shop", "qna"], True)
+
+case("Seven keys are a sign, and six are not")
+expect_split(7, 1, True, ["shop"], True)
+expect_split(6, 1, True, ["shop"], False)
+
+case("Four nodes are a sign, and three are not")
+expect_split(2, 4, True, ["shop"], True)
+expect_split(2, 3, True, ["shop"], False)
 
 # %% hidden
-for keys, nodes, alone, verdict in [
-    (6, 4, False, False),
-    (7, 3, False, False),
-    (7, 4, False, True),
-    (7, 4, True, True),
-    (2, 4, True, True),
-]:
-    area = {"keys": keys, "nodes": nodes, "tested_alone": alone, "used_by": ["desk"]}
-    expect_value(f"should_split({area})", should_split(area), verdict)
+case("Fewer than two signs give `False`")
+expect_split(6, 4, False, ["desk"], False)
+expect_split(7, 3, False, ["desk"], False)
+
+case("Two signs or more give `True`")
+expect_split(7, 4, False, ["desk"], True)
+expect_split(7, 4, True, ["desk"], True)
+expect_split(4, 3, True, ["desk", "tickets"], True)
 
 # %% [markdown] hint
 # Turn each of the four signs into `True` or `False`, then count the true ones.
@@ -101,6 +125,12 @@ def should_split(area: dict) -> bool:
 def should_split(area: dict) -> bool:
     signs = [area["keys"] >= 6, area["nodes"] >= 3, area["tested_alone"], len(area["used_by"]) > 1]
     return sum(signs) >= 2
+
+
+# %% wrong fails="value"
+def should_split(area: dict) -> bool:
+    signs = [area["keys"] > 6, area["nodes"] > 3, area["tested_alone"], len(area["used_by"]) > 1]
+    return sum(signs) == 2
 
 
 # %% right
@@ -230,20 +260,67 @@ def suggest_page(state: Ticket) -> dict:
 
 
 # %% check points=2
+case("`page` is the best page for the `subject`")
 run = trace(ticket_graph, {"subject": "free returns", "body": "delivery"})
-expect(run, {"page": "returns", "needs_human": False})
-run = trace(ticket_graph, {"subject": "help", "body": "my kettle has a warranty"})
-expect(run, {"page": "warranty", "needs_human": True})
-expect(run, writes={"suggest_page": ["page", "needs_human"]})
+expect(run, {"page": "returns"})
+weak = trace(ticket_graph, {"subject": "my kettle has a warranty", "body": "returns"})
+expect(weak, {"page": "warranty"})
+
+case("If the `subject` finds no page, the `body` is searched")
+half = trace(ticket_graph, {"subject": "help", "body": "delivery days too many"})
+expect(half, {"page": "delivery"})
+vague = trace(ticket_graph, {"subject": "", "body": "can I get free returns"})
+expect(vague, {"page": "returns"})
+
+case("`needs_human` says whether the last search scored below 0.5")
+expect(run, {"needs_human": False})  # 1.0
+expect(half, {"needs_human": False})  # 0.5
+expect(vague, {"needs_human": True})  # 0.4
+expect(weak, {"needs_human": True})  # 0.2
+
+case("If neither search finds a page, `page` is `None` and a human is needed")
+lost = trace(ticket_graph, {"subject": "hi", "body": "call me"})
+expect(lost, {"page": None, "needs_human": True})
+
+case("The node returns those two keys, and no others")
+for each in [run, half, lost]:
+    expect(each, writes={"suggest_page": ["page", "needs_human"]})
+
+case("The search is done by `retrieval_graph`")
+from unittest.mock import patch
+
+searched = []
+
+
+def find_lids(state):
+    searched.append(state["query_text"])
+    return {"child_docs": [{"parent_id": "lids", "text": "lids", "score": 1.0}]}
+
+
+other = in_a_row(RetrievalState, [("retrieve_children", find_lids), rerank, map_to_parents])
+with patch.dict(retrieval_graph.nodes, other.nodes):  # other nodes, for this run only
+    run = trace(ticket_graph, {"subject": "lid", "body": "stuck"})
+expect(run, {"page": "lids", "needs_human": False})
+
+case("If the `subject` finds a page, the `body` is not searched")
+expect_value("set(searched)", set(searched), {"lid"})
 
 # %% hidden
-expect(
-    trace(ticket_graph, {"subject": "hi", "body": "call me"}), {"page": None, "needs_human": True}
-)
+case("`page` is the best page for the `subject`")
 run = trace(ticket_graph, {"subject": "late delivery", "body": "two years"})
-expect(run, {"page": "delivery", "needs_human": False})
-run = trace(ticket_graph, {"subject": "my lost delivery", "body": "warranty"})
-expect(run, {"page": "delivery", "needs_human": True})
+expect(run, {"page": "delivery"})
+
+case("If the `subject` finds no page, the `body` is searched")
+weak = trace(ticket_graph, {"subject": "broken", "body": "my lost warranty"})
+expect(weak, {"page": "warranty"})
+
+case("`needs_human` says whether the last search scored below 0.5")
+expect(run, {"needs_human": False})
+expect(weak, {"needs_human": True})
+
+case("If neither search finds a page, `page` is `None` and a human is needed")
+run = trace(ticket_graph, {"subject": "hello", "body": "ring back"})
+expect(run, {"page": None, "needs_human": True})
 
 # %% [markdown] hint
 # The subgraph knows nothing of tickets. Which key of `RetrievalState` does its first node read?
@@ -270,6 +347,25 @@ def suggest_page(state: Ticket) -> dict:
 # %% wrong fails="key:page"
 def suggest_page(state: Ticket) -> dict:
     return retrieval_graph.invoke({"query_text": state["subject"]})
+
+
+# %% wrong fails="key:page"
+def suggest_page(state: Ticket) -> dict:
+    for text in [state["subject"], state["body"]]:
+        ranked = rerank(retrieve_children({"query_text": text}))
+        if ranked["child_docs"]:
+            best = ranked["child_docs"][0]
+            return {"page": best["parent_id"], "needs_human": best["score"] < 0.5}
+    return {"page": None, "needs_human": True}
+
+
+# %% wrong fails="value"
+def suggest_page(state: Ticket) -> dict:
+    by_subject = retrieval_graph.invoke({"query_text": state["subject"]})
+    by_body = retrieval_graph.invoke({"query_text": state["body"]})
+    found = by_subject if by_subject["parent_docs"] else by_body
+    best = found["parent_docs"][0] if found["parent_docs"] else None
+    return {"page": best, "needs_human": found["relevance_score"] < 0.5}
 
 
 # %% right
@@ -311,7 +407,7 @@ for candidate in [retrieval_graph, unranked_graph, repeating_graph]:
 # `True` if all three hold, else `False`. Work out from `PASSAGES` what each query should find. If
 # the graph raises an error, return `False`.
 #
-# Grading also tries it on searches that you haven't seen, some sound and some broken.
+# The check tries it on several searches, some sound and some broken.
 
 
 # %% starter
@@ -330,22 +426,53 @@ def keeps_promises(graph) -> bool:
 
 
 # %% check points=2
-expect_value("keeps_promises(retrieval_graph)", keeps_promises(retrieval_graph), True)
-expect_value("keeps_promises(unranked_graph)", keeps_promises(unranked_graph), False)
-expect_value("keeps_promises(repeating_graph)", keeps_promises(repeating_graph), False)
+case("A sound search gives `True`")
 
 
-# %% hidden
 def then(last):
     return in_a_row(RetrievalState, [retrieve_children, rerank, map_to_parents, ("last", last)])
 
 
+expect_value("keeps_promises(retrieval_graph)", keeps_promises(retrieval_graph), True)
 sound = then(lambda state: {})
-guesses_on_no_match = then(lambda state: {"parent_docs": state["parent_docs"] or ["delivery"]})
-raises_on_no_match = then(lambda state: {"relevance_score": state["child_docs"][0]["score"]})
 expect_value("keeps_promises(sound)", keeps_promises(sound), True)
-expect_value("keeps_promises(guesses_on_no_match)", keeps_promises(guesses_on_no_match), False)
-expect_value("keeps_promises(raises_on_no_match)", keeps_promises(raises_on_no_match), False)
+
+case("A search that doesn't put the best page first gives `False`")
+expect_value("keeps_promises(unranked_graph)", keeps_promises(unranked_graph), False)
+a_to_z = then(lambda state: {"parent_docs": sorted(state["parent_docs"])})
+expect_value("keeps_promises(a_to_z)", keeps_promises(a_to_z), False)
+
+case("A search that lists a page twice gives `False`")
+expect_value("keeps_promises(repeating_graph)", keeps_promises(repeating_graph), False)
+
+case("A search that names a page when nothing matches gives `False`")
+guessing = then(lambda state: {"parent_docs": state["parent_docs"] or ["delivery"]})
+expect_value("keeps_promises(guessing)", keeps_promises(guessing), False)
+
+case("A search that raises an error when nothing matches gives `False`")
+raising = then(lambda state: {"relevance_score": state["child_docs"][0]["score"]})
+expect_value("keeps_promises(raising)", keeps_promises(raising), False)
+
+case("A search that raises an error on every query gives `False`")
+crashing = then(lambda state: {"relevance_score": 1 / 0})
+expect_value("keeps_promises(crashing)", keeps_promises(crashing), False)
+
+# %% hidden
+case("A sound search gives `True`")
+twice = in_a_row(RetrievalState, [retrieve_children, rerank, ("again", rerank), map_to_parents])
+expect_value("keeps_promises(twice)", keeps_promises(twice), True)
+
+case("A search that doesn't put the best page first gives `False`")
+too_late = in_a_row(RetrievalState, [retrieve_children, map_to_parents, ("late", rerank)])
+expect_value("keeps_promises(too_late)", keeps_promises(too_late), False)
+
+case("A search that lists a page twice gives `False`")
+every_child = then(map_every_child)
+expect_value("keeps_promises(every_child)", keeps_promises(every_child), False)
+
+case("A search that names a page when nothing matches gives `False`")
+helpful = then(lambda state: {"parent_docs": state["parent_docs"] or ["returns"]})
+expect_value("keeps_promises(helpful)", keeps_promises(helpful), False)
 
 # %% [markdown] hint
 # Choose one query for each promise. For the first, it must match two pages, and the better match
@@ -366,6 +493,13 @@ def keeps_promises(graph) -> bool:
         "returns",
         "delivery",
     ]
+
+
+# %% wrong fails="error:IndexError"
+def keeps_promises(graph) -> bool:
+    cases = {"free returns": ["returns", "delivery"], "delivery": ["delivery"], "zebra": []}
+    found = {text: graph.invoke({"query_text": text})["parent_docs"] for text in cases}
+    return found == cases
 
 
 # %% right
@@ -405,8 +539,8 @@ timeline(trace(kiosk_graph, {"visitor": "v1", "query_text": "warranty"}), step=1
 
 # %% [markdown] exercise="lost_postage" kind="repair" title="Lost at the border"
 # `order_graph` charges nothing for postage, and raises no error. `total` should be `goods` plus the
-# `fee`, which is doubled for an `express` order. The nodes are right, so mend the two schemas.
-# `band` is the subgraph's own business, and must stay out of the order's result.
+# `fee` from `postage_graph`, which is doubled for an `express` order. The nodes are right, so fix the
+# two schemas. `band` is the subgraph's own business, and must stay out of the order's result.
 
 
 # %% starter fails="key:total"
@@ -457,18 +591,38 @@ class Order(TypedDict):
 
 
 # %% check points=1
-expect(trace(order_graph, {"goods": 20, "grams": 500}), {"total": 25, "band": ABSENT})
+case("`total` is `goods` plus the fee")
+run = trace(order_graph, {"goods": 20, "grams": 500})
+expect(run, {"total": 25})
+expect(trace(order_graph, {"goods": 8, "grams": 100, "express": False}), {"total": 10})
+
+case("The fee is doubled for an `express` order")
+expect(trace(order_graph, {"goods": 20, "grams": 101, "express": True}), {"total": 30})
+
+case("`band` stays out of the result")
+expect(run, {"band": ABSENT})
+
+case("The fee comes from `postage_graph`")
+from unittest.mock import patch
+
+other = in_a_row(Postage, [choose_band, ("price_band", lambda state: {"fee": 7})])
+with patch.dict(postage_graph.nodes, other.nodes):  # other nodes, for this run only
+    run = trace(order_graph, {"goods": 20, "grams": 500})
+expect(run, {"total": 27})
 
 # %% hidden
-expect(trace(order_graph, {"goods": 9, "grams": 40, "express": True}), {"total": 13})
+case("`total` is `goods` plus the fee")
 expect(trace(order_graph, {"goods": 9, "grams": 101, "express": False}), {"total": 14})
+
+case("The fee is doubled for an `express` order")
+expect(trace(order_graph, {"goods": 9, "grams": 40, "express": True}), {"total": 13})
 
 # %% [markdown] hint
 # Open the subgraph in the timeline. Is the fee worked out? Which schemas declare it?
 
 # %% [markdown] hint
 # One value fails to come out, and another fails to go in. `.get` hides both. Trace an express order
-# yourself, since the check above doesn't.
+# to see the second.
 
 
 # %% wrong fails="key:total"
@@ -482,6 +636,12 @@ class Postage(TypedDict):
 class Order(Postage):
     goods: int
     total: int
+
+
+# %% wrong fails="key:total"
+def add_up(state: Order) -> dict:
+    fee = 5 if state["grams"] > 100 else 2
+    return {"total": state["goods"] + (fee * 2 if state.get("express") else fee)}
 
 
 # %% right
@@ -628,8 +788,8 @@ review_graph = in_a_row(Review, [read_notes])
 # made, the true `cost`, and the `verdict` of the second review, which has read all the notes before
 # its own. The input may bring earlier `notes` and `cost`.
 #
-# You can't change `review_graph`. Only one of the three fixes suits this graph. Choose it, and
-# apply it.
+# Both reviews must run `review_graph`. You can't change it, but its team may change its price or its
+# wording. Only one of the three fixes suits this graph. Choose it, and apply it.
 
 
 # %% starter fails="subgraph-echo"
@@ -657,13 +817,46 @@ def call_review(state: Review) -> dict:
 paper_graph = in_a_row(Review, [draft, ("first", call_review), ("second", call_review)])
 
 # %% check points=2
+case("`notes` has each note that was really made")
 run = trace(paper_graph, {})
-expect(run, {"notes": ["drafted", "checked", "checked"], "cost": 16, "verdict": "notes read: 2"})
+expect(run, {"notes": ["drafted", "checked", "checked"]})
+
+case("`cost` is the true cost")
+expect(run, {"cost": 16})
+
+case("`verdict` is from the second review, which read all the notes before its own")
+expect(run, {"verdict": "notes read: 2"})
+
+case("Earlier `notes` and `cost` in the input count once")
+run = trace(paper_graph, {"notes": ["drafted", "checked"], "cost": 5})
+notes = ["drafted", "checked", "drafted", "checked", "checked"]
+expect(run, {"notes": notes, "cost": 21, "verdict": "notes read: 4"})
+
+case("Both reviews run `review_graph`, whatever its price or wording")
+from unittest.mock import patch
+
+
+def trace_with_review(note, price):
+    def changed(state):
+        return {"notes": [note], "cost": price, "verdict": f"{note} {len(state['notes'])}"}
+
+    other = in_a_row(Review, [("read_notes", changed)])
+    with patch.dict(review_graph.nodes, other.nodes):  # other nodes, for this run only
+        return trace(paper_graph, {})
+
+
+run = trace_with_review("read", 50)
+expect(run, {"notes": ["drafted", "read", "read"], "cost": 110, "verdict": "read 2"})
 
 # %% hidden
+case("Earlier `notes` and `cost` in the input count once")
 run = trace(paper_graph, {"notes": ["checked", "sent back"], "cost": 7})
 expect(run, {"notes": ["checked", "sent back", "drafted", "checked", "checked"], "cost": 23})
 expect(run, {"verdict": "notes read: 4"})
+
+case("Both reviews run `review_graph`, whatever its price or wording")
+run = trace_with_review("seen", 4)
+expect(run, {"notes": ["drafted", "seen", "seen"], "cost": 18, "verdict": "seen 2"})
 
 # %% [markdown] hint
 # The subgraph needs the old notes, and two equal notes are both real. That rules out two fixes.
@@ -688,6 +881,39 @@ def call_review(state: Review) -> dict:
 def call_review(state: Review) -> dict:
     reviewed = review_graph.invoke({"notes": state["notes"]})
     return {**reviewed, "notes": reviewed["notes"][state["notes"].index(state["notes"][-1]) + 1 :]}
+
+
+# %% wrong fails="key:cost"
+def call_review(state: Review) -> dict:
+    reviewed = review_graph.invoke(state)
+    return {**reviewed, "notes": reviewed["notes"][len(state["notes"]) :], "cost": 3}
+
+
+# %% wrong fails="key:notes key:cost key:verdict"
+def call_review(state: Review) -> dict:
+    return {"notes": ["checked"], "cost": 3, "verdict": f"notes read: {len(state['notes'])}"}
+
+
+# %% wrong fails="key:notes key:cost key:verdict"
+def call_review(state: Review) -> dict:
+    return read_notes(state)
+
+
+# %% right
+def draft(state: Review) -> dict:
+    return {"notes": ["drafted"], "cost": 10}
+
+
+def only_new(graph):
+    async def call(state: Review) -> dict:
+        reviewed = await graph.ainvoke({"notes": state["notes"]})
+        return {**reviewed, "notes": reviewed["notes"][len(state["notes"]) :]}
+
+    return call
+
+
+reviewing = only_new(review_graph)
+paper_graph = in_a_row(Review, [draft, ("first", reviewing), ("second", reviewing)])
 
 
 # %% right
@@ -717,7 +943,7 @@ def inspection_on(schema):
 
 # %% [markdown] exercise="echo_proof" kind="design" title="Rules that ignore an echo"
 # Give each key of `Inspection` a reducer, chosen so that an echo does no harm. The input may bring
-# any of the keys from an earlier inspection.
+# any of the keys from an earlier inspection. No reducer may change a value in place.
 #
 # | Key | It should hold |
 # |---|---|
@@ -752,14 +978,45 @@ class Inspection(TypedDict):
 
 
 # %% check points=2
-run = trace(inspection_graph, {})
-expect(run, {"faults": ["worn", "soft"], "risk": 3, "results": {"brakes": "fail", "tyres": "fail"}})
+case("`faults` has each kind of fault once, in the order first seen")
+fresh = trace(inspection_graph, {})
+expect(fresh, {"faults": ["worn", "soft"]})
+run = trace(inspection_graph, {"faults": ["rust", "soft", "dent", "leak"], "risk": 9})
+expect(run, {"faults": ["rust", "soft", "dent", "leak", "worn"]})
+other = trace(inspection_graph, {"faults": ["leak", "dent", "soft", "rust"], "risk": 1})
+expect(other, {"faults": ["leak", "dent", "soft", "rust", "worn"]})
+
+case("`risk` is the highest risk reported")
+expect(fresh, {"risk": 3})
+expect(run, {"risk": 9})
+expect(other, {"risk": 3})
+
+case("`results` has the latest result for every part")
+expect(fresh, {"results": {"brakes": "fail", "tyres": "fail"}})
+later = trace(inspection_graph, {"results": {"brakes": "pass", "horn": "pass"}})
+expect(later, {"results": {"brakes": "fail", "horn": "pass", "tyres": "fail"}})
+
+case("A fault that one write names twice is listed once")
+twice = trace(inspection_graph, {"faults": ["dent", "leak", "dent"]})
+expect(twice, {"faults": ["dent", "leak", "worn", "soft"]})
+
+case("No reducer changes a value in place")
+expect(run, without=["mutation"])
+expect(later, without=["mutation"])
 
 # %% hidden
+case("`faults` has each kind of fault once, in the order first seen")
 earlier = {"faults": ["soft", "rust"], "risk": 5, "results": {"tyres": "pass", "lamps": "pass"}}
 run = trace(inspection_graph, earlier)
-expect(run, {"faults": ["soft", "rust", "worn"], "risk": 5})
+expect(run, {"faults": ["soft", "rust", "worn"]})
+
+case("`risk` is the highest risk reported")
+expect(run, {"risk": 5})
+
+case("`results` has the latest result for every part")
 expect(run, {"results": {"brakes": "fail", "tyres": "fail", "lamps": "pass"}})
+
+case("A fault that one write names twice is listed once")
 run = trace(inspection_graph, {"faults": ["rust", "rust"]})
 expect(run, {"faults": ["rust", "worn", "soft"]})
 
@@ -770,6 +1027,11 @@ expect(run, {"faults": ["rust", "worn", "soft"]})
 # For `results`, one of the patterns of lesson 04 passes as it stands. For `risk`, LangGraph refuses
 # the built-in `max`, so call it from a function of your own. For `faults`, see what
 # `add_unseen([], ["rust", "rust"])` gives before you borrow it.
+
+
+# %% [markdown] equivalent
+# - `swap-reducer highest`: the higher of two risks is the same in either order.
+# - `swap-reducer Inspection.risk`: the higher of two risks is the same in either order.
 
 
 # %% wrong fails="key:risk"
@@ -787,6 +1049,14 @@ def each_once(old: list[str], new: list[str]) -> list[str]:
 # %% wrong fails="key:faults"
 def each_once(old: list[str], new: list[str]) -> list[str]:
     return add_unseen(old, new)
+
+
+# %% wrong fails="mutation"
+def each_once(old: list[str], new: list[str]) -> list[str]:
+    for fault in new:
+        if fault not in old:
+            old.append(fault)
+    return old
 
 
 # %% right
@@ -841,9 +1111,10 @@ builder.add_edge(START, "triage")
 timeline(trace(builder.compile(), {"text": "a complaint"}), step=1)
 
 # %% [markdown] exercise="goto_and_edge" kind="repair" title="Refunded, and shipped too"
-# A damaged parcel should be refunded, and any other shipped. Either way `events` starts with
-# `"inspected"`. But damaged parcels are getting both. Run both cells, and read in *What the check
-# sees so far* how a `goto` and an edge get along. Then mend `parcel_graph`.
+# A damaged parcel should be refunded, and any other shipped. Either way the run first adds
+# `"inspected"` to `events`, after any that the input brings. But damaged parcels are getting both. Run
+# both cells, and read in *What the check sees so far* how a `goto` and an edge get along. Then fix
+# `parcel_graph`.
 
 
 # %% starter fails="goto-and-edge"
@@ -885,12 +1156,24 @@ builder.add_edge(START, "inspect_parcel")
 parcel_graph = builder.compile()
 
 # %% check points=1
+case("A damaged parcel is inspected, then only refunded")
 expect(trace(parcel_graph, {"damaged": True}), {"events": ["inspected", "refunded"]})
 
-# %% hidden
+case("Any other parcel is inspected, then only shipped")
 expect(trace(parcel_graph, {"damaged": False}), {"events": ["inspected", "shipped"]})
+
+case("The `events` in the input stay at the front")
+run = trace(parcel_graph, {"damaged": True, "events": ["paid"]})
+expect(run, {"events": ["paid", "inspected", "refunded"]})
+run = trace(parcel_graph, {"damaged": False, "events": ["paid"]})
+expect(run, {"events": ["paid", "inspected", "shipped"]})
+
+# %% hidden
+case("The `events` in the input stay at the front")
 run = trace(parcel_graph, {"damaged": True, "events": ["packed"]})
 expect(run, {"events": ["packed", "inspected", "refunded"]})
+run = trace(parcel_graph, {"damaged": False, "events": ["packed", "weighed"]})
+expect(run, {"events": ["packed", "weighed", "inspected", "shipped"]})
 
 # %% [markdown] hint
 # A fixed edge is always followed. A `goto` adds a destination, and takes none away.
@@ -1018,7 +1301,8 @@ def expenses_around(last_node):
 # - An `amount` of up to 100 is paid: `status` becomes `"paid"`, and the log gains `"paid"`.
 # - A larger one goes to the parent's `ask_manager`, and the log gains `"escalated"`.
 #
-# On both paths the parent must end with the `amount`, and with every line of the log, once each.
+# On both paths the parent must end with the `amount`, and with every line of the log, once each,
+# whichever nodes wrote them. Don't change the state in place.
 
 
 # %% starter
@@ -1038,14 +1322,46 @@ def settle(state: Claim):
 
 
 # %% check points=2
-run = trace(expenses_graph, {"receipts": [90, 60]})
-expect(run, {"amount": 150, "status": "waiting: 150", "log": ["summed", "escalated", "asked"]})
+case("A small amount is paid, without the manager")
+paid = trace(expenses_graph, {"receipts": [20, 5]})
+expect(paid, {"amount": 25, "status": "paid"}, visited=["checking"])
+
+case("A large amount reaches the parent's `ask_manager`")
+run = trace(expenses_graph, {"receipts": [90, 60], "log": ["sent"]})
+expect(run, {"amount": 150, "status": "waiting: 150"}, visited=["checking", "ask_manager"])
+
+case("The parent ends with every line of the log, once each")
+expect(paid, {"log": ["summed", "paid"]})
+expect(run, {"log": ["sent", "summed", "escalated", "asked"]})
+
+case("100 is paid, and 101 goes to the manager")
+expect(trace(expenses_graph, {"receipts": [100]}), {"status": "paid"})
+expect(trace(expenses_graph, {"receipts": [100, 1]}), {"status": "waiting: 101"})
+
+case("The state is not changed in place")
+expect(paid, without=["mutation"])
+expect(run, without=["mutation"])
+
+case("A line from any other node of the subgraph reaches the parent too")
+stamp = ("stamp", lambda state: {"log": ["stamped"]})
+longer = in_a_row(Claim, [stamp, sum_receipts, settle], input_schema=Receipts)
+parent = StateGraph(Claim).add_node("checking", longer, destinations=("ask_manager",))
+parent.add_node(ask_manager).add_edge(START, "checking")
+run = trace(parent.compile(), {"receipts": [300]})
+expect(run, {"log": ["stamped", "summed", "escalated", "asked"]})
 
 # %% hidden
-run = trace(expenses_graph, {"receipts": [70, 30], "log": ["filed"]})
-expect(run, {"amount": 100, "status": "paid", "log": ["filed", "summed", "paid"]})
-run = trace(expenses_graph, {"receipts": [101], "log": ["filed"]})
-expect(run, {"status": "waiting: 101", "log": ["filed", "summed", "escalated", "asked"]})
+case("A small amount is paid, without the manager")
+paid = trace(expenses_graph, {"receipts": [70, 29], "log": ["filed"]})
+expect(paid, {"amount": 99, "status": "paid"})
+
+case("A large amount reaches the parent's `ask_manager`")
+run = trace(expenses_graph, {"receipts": [102], "log": ["filed"]})
+expect(run, {"amount": 102, "status": "waiting: 102"})
+
+case("The parent ends with every line of the log, once each")
+expect(paid, {"log": ["filed", "summed", "paid"]})
+expect(run, {"log": ["filed", "summed", "escalated", "asked"]})
 
 # %% [markdown] hint
 # One path ends the subgraph in the ordinary way. On the other, the parent has seen nothing of what
@@ -1086,6 +1402,30 @@ def settle(state: Claim):
     return Command(update={"log": ["escalated"]}, goto="ask_manager")
 
 
+# %% wrong fails="visited"
+def settle(state: Claim):
+    if state["amount"] <= 100:
+        return {"status": "paid", "log": ["paid"]}
+    return {"status": f"waiting: {state['amount']}", "log": ["escalated", "asked"]}
+
+
+# %% wrong fails="key:log"
+def settle(state: Claim):
+    if state["amount"] <= 100:
+        return {"status": "paid", "log": ["paid"]}
+    carried = {"amount": state["amount"], "log": ["summed", "escalated"]}
+    return Command(graph=Command.PARENT, update=carried, goto="ask_manager")
+
+
+# %% wrong fails="mutation"
+def settle(state: Claim):
+    if state["amount"] <= 100:
+        return {"status": "paid", "log": ["paid"]}
+    state["log"].append("escalated")
+    carried = {"amount": state["amount"], "log": state["log"]}
+    return Command(graph=Command.PARENT, update=carried, goto="ask_manager")
+
+
 # %% right
 def settle(state: Claim):
     if state["amount"] > 100:
@@ -1123,8 +1463,8 @@ shouting_graph.invoke({"text": "hello!"})
 # and `hits`, the number of words replaced.
 #
 # **`build_board(screen)`** returns a compiled parent that uses whichever subgraph it is given. Its
-# input has `posts`, a list of texts, which may be empty. It screens one post per step, in order. Its
-# state has only these three keys:
+# input has `posts`, a list of texts, which may be empty. It screens one post per step, in order, and
+# changes nothing in place. Its state has only these three keys:
 #
 # | Key | At the end it holds |
 # |---|---|
@@ -1186,26 +1526,73 @@ def build_board(screen):
 
 
 # %% check points=1
+case("Each `spam` or `scam` is replaced, and counted in `hits`")
 run = trace(screen_graph, {"text": "no spam please"})
 expect(run, {"clean_text": "no *** please", "hits": 1})
-expect_value("sorted(run.state)", sorted(run.state), ["clean_text", "hits"])
+many = trace(screen_graph, {"text": "spam and scam and spam"})
+expect(many, {"clean_text": "*** and *** and ***", "hits": 3})
+
+case("The result has exactly two keys")
+expect_value("sorted(many.state)", sorted(many.state), ["clean_text", "hits"])
+
+case("Any other text is left as it is, with no hits")
+for text in ["Fresh scampi and antispam", "rated *** by us", ""]:
+    expect(trace(screen_graph, {"text": text}), {"clean_text": text, "hits": 0})
 
 # %% hidden
-run = trace(screen_graph, {"text": "scam or scampi or scam"})
-expect(run, {"clean_text": "*** or scampi or ***", "hits": 2})
-expect(trace(screen_graph, {"text": "bike for sale"}), {"clean_text": "bike for sale", "hits": 0})
+case("Each `spam` or `scam` is replaced, and counted in `hits`")
+run = trace(screen_graph, {"text": "scam or not a scam"})
+expect(run, {"clean_text": "*** or not a ***", "hits": 2})
+
+case("Any other text is left as it is, with no hits")
+run = trace(screen_graph, {"text": "spammer sells bike"})
+expect(run, {"clean_text": "spammer sells bike", "hits": 0})
 
 # %% check="parent" points=2 title="The parent, with a stand-in"
-run = trace(build_board(shouting_graph), {"posts": ["hi!", "buy!!", "bye"]})
-expect(run, {"posts": [], "published": ["HI!", "BYE"], "hits": 3})
+case("`published` has the clean text of each post with fewer than 2 hits, in order")
+board = build_board(shouting_graph)
+run = trace(board, {"posts": ["hi!", "buy!!", "now!!!", "bye"]})
+expect(run, {"published": ["HI!", "BYE"]})
+
+case("`hits` is the hits of all the posts, added to any in the input")
+expect(run, {"hits": 6})
+one = trace(board, {"posts": ["hey!"], "hits": 4})
+expect(one, {"hits": 5})
+
+case("`posts` ends empty")
+expect(run, {"posts": []})
+
+case("The state has only the three keys")
 expect_value("sorted(run.state)", sorted(run.state), ["hits", "posts", "published"])
-expect_value("len(run.visited) >= 3", len(run.visited) >= 3, True)  # a step for each post
+
+case("Each post takes a step of its own")
+extra_steps = len(run.steps) - len(one.steps)  # three more posts need at least three
+expect_value("min(extra_steps, 3)", min(extra_steps, 3), 3)
+
+case("Nothing is changed in place")
+expect(run, without=["mutation"])
+
+case("With no posts, nothing is published and there are no hits")
+expect(trace(board, {"posts": []}), {"posts": [], "published": [], "hits": 0})
+
+case("A post that is empty or repeated is published like any other")
+expect(trace(board, {"posts": ["hi", "", "hi"]}), {"published": ["HI", "", "HI"]})
+
+case("The parent uses whichever subgraph it is given")
+quiet = in_a_row(Shouting, [("hush", lambda state: {"clean_text": "shh", "hits": 1})])
+expect(trace(build_board(quiet), {"posts": ["buy!!"]}), {"published": ["shh"], "hits": 1})
 
 # %% hidden
-expect(trace(build_board(shouting_graph), {"posts": []}), {"published": [], "hits": 0})
-quiet = in_a_row(Shouting, [("hush", lambda state: {"clean_text": "shh", "hits": 1})])
-run = trace(build_board(quiet), {"posts": ["a", "b"], "hits": 5})
-expect(run, {"published": ["shh", "shh"], "hits": 7})
+case("`published` has the clean text of each post with fewer than 2 hits, in order")
+run = trace(board, {"posts": ["sale!!", "bike", "sofa!"], "hits": 5})
+expect(run, {"published": ["BIKE", "SOFA!"]})
+
+case("`hits` is the hits of all the posts, added to any in the input")
+expect(run, {"hits": 8})
+
+case("The parent uses whichever subgraph it is given")
+blank = in_a_row(Shouting, [("blank", lambda state: {"clean_text": "-", "hits": 0})])
+expect(trace(build_board(blank), {"posts": ["a!", "b"]}), {"published": ["-", "-"], "hits": 0})
 
 # %% [markdown] hint
 # For the subgraph, an output schema keeps `text` and any working keys out of the result.
@@ -1248,6 +1635,38 @@ def build_board(screen):
         return {"posts": [], "published": accepted, "hits": hits}
 
     return in_a_row(Board, [screen_all])
+
+
+# %% wrong fails="key:hits"
+def mask_words(state: Screening) -> dict:
+    masked = ["***" if word in ("spam", "scam") else word for word in state["text"].split()]
+    return {"clean_text": " ".join(masked), "hits": masked.count("***")}
+
+
+# %% wrong fails="key:published"
+def build_board(screen):
+    def screen_next(state: Board) -> dict:
+        screened = shouting_graph.invoke({"text": state["posts"][0]})
+        accepted = [screened["clean_text"]] if screened["hits"] < 2 else []
+        return {"posts": state["posts"][1:], "published": accepted, "hits": screened["hits"]}
+
+    board = StateGraph(Board).add_node(screen_next)
+    board.add_conditional_edges(START, more_posts, ["screen_next", END])
+    board.add_conditional_edges("screen_next", more_posts, ["screen_next", END])
+    return board.compile()
+
+
+# %% wrong fails="mutation"
+def build_board(screen):
+    def screen_next(state: Board) -> dict:
+        screened = screen.invoke({"text": state["posts"].pop(0)})
+        accepted = [screened["clean_text"]] if screened["hits"] < 2 else []
+        return {"posts": state["posts"], "published": accepted, "hits": screened["hits"]}
+
+    board = StateGraph(Board).add_node(screen_next)
+    board.add_conditional_edges(START, more_posts, ["screen_next", END])
+    board.add_conditional_edges("screen_next", more_posts, ["screen_next", END])
+    return board.compile()
 
 
 # %% right
