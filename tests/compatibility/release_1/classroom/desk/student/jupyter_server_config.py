@@ -1,0 +1,3 @@
+from statelab_desk import settings
+
+settings.student_server(get_config())  # type: ignore[name-defined]  # noqa: F821
