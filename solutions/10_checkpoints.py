@@ -104,15 +104,29 @@ def config_for(table: int) -> dict:
 
 
 # %% check points=1
+case("A table's `bill` adds up its orders")
 cafe = open_cafe()
 expect(trace(cafe, {"price": 3}, config_for(1)), {"bill": 3})
 expect(trace(cafe, {"price": 4}, config_for(1)), {"bill": 7})
 
-# %% hidden
-expect_value("config_for(1) == config_for(2)", config_for(1) == config_for(2), False)
+case("Each table has its own bill")
 expect(trace(cafe, {"price": 10}, config_for(2)), {"bill": 10})
+expect(trace(cafe, {"price": 5}, config_for(3)), {"bill": 5})
 expect(trace(cafe, {"price": 1}, config_for(1)), {"bill": 8})
+
+case("A new graph from `open_cafe` has nothing on any bill")
 expect(trace(open_cafe(), {"price": 2}, config_for(1)), {"bill": 2})
+
+# %% hidden
+case("A table's `bill` adds up its orders")
+expect(trace(cafe, {"price": 6}, config_for(7)), {"bill": 6})
+expect(trace(cafe, {"price": 6}, config_for(7)), {"bill": 12})
+
+case("Each table has its own bill")
+expect(trace(cafe, {"price": 9}, config_for(12)), {"bill": 9})
+
+case("A new graph from `open_cafe` has nothing on any bill")
+expect(trace(open_cafe(), {"price": 5}, config_for(7)), {"bill": 5})
 
 # %% [markdown] hint
 # A thread's name is no use unless something stores the thread.
@@ -121,7 +135,7 @@ expect(trace(open_cafe(), {"price": 2}, config_for(1)), {"bill": 2})
 # There are two faults. Once the graph remembers, order something at table 2. Whose bill is it on?
 
 
-# %% wrong fails="value"
+# %% wrong fails="key:bill"
 def config_for(table: int) -> dict:
     return thread("cafe")
 
@@ -204,7 +218,7 @@ predicted(trace(enquiries, {"place": "sauna"}, thread("visitor")), guess_turn)
 #
 # After each turn of `advice_builder`'s graph, `asked` should list all the thread's questions. But
 # `sources` should hold only this turn's, and `warning` should be `""` unless this turn found
-# nothing. Mend `start_turn`, and leave the rest as it is.
+# nothing. Mend `start_turn`, and leave the rest as it is. Don't change a list in place.
 
 
 # %% starter fails="left-over"
@@ -233,16 +247,47 @@ def start_turn(state: Advice) -> dict:
 
 
 # %% check points=2
+case("`sources` holds only this turn's sources")
 adviser = advice_builder.compile(checkpointer=InMemorySaver())
-expect(trace(adviser, {"question": "tax?"}, thread("a")), {"sources": ["tax.md"]})
-run = trace(adviser, {"question": "rent?"}, thread("a"))
-expect(run, {"asked": ["tax?", "rent?"], "sources": ["rent.md"]})
+tax = trace(adviser, {"question": "tax?"}, thread("a"))
+expect(tax, {"sources": ["tax.md"]})
+rent = trace(adviser, {"question": "rent?"}, thread("a"))
+expect(rent, {"sources": ["rent.md"]})
+pets = trace(adviser, {"question": "pets?"}, thread("a"))
+expect(pets, {"sources": []})
+
+case('`warning` is `""` unless this turn found nothing')
+expect(pets, {"warning": "nothing found"})
+tax_again = trace(adviser, {"question": "tax?"}, thread("a"))
+expect(tax_again, {"warning": ""})
+expect(tax, {"warning": ""})
+
+case("`asked` lists all the thread's questions")
+expect(tax_again, {"asked": ["tax?", "rent?", "pets?", "tax?"]})
+
+case("No list is changed in place")
+expect(rent, without=["mutation"])
+
+case("`find_sources` and the schema are left as they were")
+expect(rent, writes={"find_sources": ["sources"]})
+adviser.update_state(thread("a"), {"sources": ["extra.md"]})
+sources = adviser.get_state(thread("a")).values["sources"]
+expect_value("sources", sources, ["tax.md", "extra.md"])
 
 # %% hidden
-run = trace(adviser, {"question": "pets?"}, thread("a"))
-expect(run, {"sources": [], "warning": "nothing found"})
-run = trace(adviser, {"question": "rent and tax?"}, thread("a"))
-expect(run, {"sources": ["tax.md", "rent.md"], "warning": ""})
+case("`sources` holds only this turn's sources")
+run = trace(adviser, {"question": "rent and tax?"}, thread("b"))
+expect(run, {"sources": ["tax.md", "rent.md"]})
+run = trace(adviser, {"question": "noise?"}, thread("b"))
+expect(run, {"sources": []})
+
+case('`warning` is `""` unless this turn found nothing')
+expect(run, {"warning": "nothing found"})
+run = trace(adviser, {"question": "late rent?"}, thread("b"))
+expect(run, {"warning": ""})
+
+case("`asked` lists all the thread's questions")
+expect(run, {"asked": ["rent and tax?", "noise?", "late rent?"]})
 
 # %% [markdown] hint
 # Two keys belong to a single turn. One has a reducer and one hasn't, so they are reset differently.
@@ -259,6 +304,30 @@ def start_turn(state: Advice) -> dict:
 # %% wrong fails="key:warning left-over"
 def start_turn(state: Advice) -> dict:
     return {"asked": [state["question"]], "sources": Overwrite([])}
+
+
+# %% wrong fails="key:asked"
+def start_turn(state: Advice) -> dict:
+    asked = [] if state["question"] in state["asked"] else [state["question"]]
+    return {"asked": asked, "sources": Overwrite([]), "warning": ""}
+
+
+# %% wrong fails="mutation"
+def start_turn(state: Advice) -> dict:
+    state["sources"].clear()
+    return {"asked": [state["question"]], "warning": ""}
+
+
+# %% wrong fails="value"
+class Advice(TypedDict):
+    question: str
+    asked: Annotated[list[str], operator.add]
+    sources: list[str]
+    warning: str
+
+
+def start_turn(state: Advice) -> dict:
+    return {"asked": [state["question"]], "sources": [], "warning": ""}
 
 
 # %% right
@@ -331,18 +400,52 @@ def log_walk(path: str, walker: str, miles: int) -> int:
 
 
 # %% check points=1
-with TemporaryDirectory() as folder:
+case("`log_walk` returns the walker's total so far")
+from sqlite3 import ProgrammingError
+from unittest.mock import patch
+
+with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
     path = f"{folder}/walks.db"
     expect_value('log_walk(path, "w1", 3)', log_walk(path, "w1", 3), 3)
     expect_value('log_walk(path, "w1", 5)', log_walk(path, "w1", 5), 8)
 
-# %% hidden
-with TemporaryDirectory() as folder:
-    path = f"{folder}/other.db"
-    expect_value('log_walk(path, "w2", 4)', log_walk(path, "w2", 4), 4)
+    case("The checkpoints are in the file at `path`, on a thread whose id is `walker`")
     with SqliteSaver.from_conn_string(path) as saver:
-        run = trace(walks_builder.compile(checkpointer=saver), {"miles": 2}, thread("w2"))
-        expect(run, {"total": 6})
+        graph = walks_builder.compile(checkpointer=saver)
+        stored_total = graph.get_state(thread("w1")).values.get("total")
+        expect_value("stored_total", stored_total, 8)
+        graph.update_state(thread("w1"), {"total": 10})  # 10 more miles, only in the file
+
+    case("Nothing is kept in memory between calls")
+    expect_value('log_walk(path, "w1", 1)', log_walk(path, "w1", 1), 19)
+
+    case("Each walker has their own total")
+    # For the next case, `patch` notes each saver that this call uses.
+    watching = patch.object(SqliteSaver, "setup", autospec=True, side_effect=SqliteSaver.setup)
+    with watching as spy:
+        expect_value('log_walk(path, "w2", 4)', log_walk(path, "w2", 4), 4)
+
+    case("The file is left closed")
+    for call in spy.call_args_list:
+        try:
+            call.args[0].conn.execute("SELECT 1")  # a closed file refuses this
+            file = "open"
+        except ProgrammingError:
+            file = "closed"
+        expect_value("file", file, "closed")
+
+# %% hidden
+case("`log_walk` returns the walker's total so far")
+with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    path = f"{folder}/other.db"
+    expect_value('log_walk(path, "w3", 6)', log_walk(path, "w3", 6), 6)
+    expect_value('log_walk(path, "w3", 7)', log_walk(path, "w3", 7), 13)
+
+    case("The checkpoints are in the file at `path`, on a thread whose id is `walker`")
+    with SqliteSaver.from_conn_string(path) as saver:
+        graph = walks_builder.compile(checkpointer=saver)
+        stored_total = graph.get_state(thread("w3")).values.get("total")
+        expect_value("stored_total", stored_total, 13)
 
 # %% [markdown] hint
 # Open the saver, compile the builder with it, and invoke the graph. The caller has made the folder.
@@ -359,7 +462,7 @@ def log_walk(path: str, walker: str, miles: int) -> int:
     return graph.invoke({"miles": miles}, thread(walker))["total"]
 
 
-# %% wrong fails="key:total"
+# %% wrong fails="value"
 def log_walk(path: str, walker: str, miles: int) -> int:
     with SqliteSaver.from_conn_string(path) as saver:
         graph = walks_builder.compile(checkpointer=saver)
@@ -370,6 +473,36 @@ def log_walk(path: str, walker: str, miles: int) -> int:
 def log_walk(path: str, walker: str, miles: int) -> int:
     graph = walks_builder.compile(checkpointer=InMemorySaver())
     return graph.invoke({"miles": miles}, thread(walker))["total"]
+
+
+# %% wrong fails="value"
+def log_walk(path: str, walker: str, miles: int) -> int:
+    import sqlite3
+
+    saver = SqliteSaver(sqlite3.connect(path, check_same_thread=False))
+    graph = walks_builder.compile(checkpointer=saver)
+    return graph.invoke({"miles": miles}, thread(walker))["total"]
+
+
+# %% wrong fails="value"
+class Walks(TypedDict):
+    miles: int
+    total: Annotated[int, operator.add]
+
+
+def add_walk(state: Walks) -> dict:
+    return {"total": state["miles"]}
+
+
+walks_builder = lined_up(Walks, [add_walk])
+totals = {}
+
+
+def log_walk(path: str, walker: str, miles: int) -> int:
+    with SqliteSaver.from_conn_string(path) as saver:
+        walks_builder.compile(checkpointer=saver).invoke({"miles": miles}, thread(walker))
+    totals[path, walker] = totals.get((path, walker), 0) + miles
+    return totals[path, walker]
 
 
 # %% right
@@ -524,16 +657,47 @@ def drop_recipient(graph, config: dict, name: str) -> None:
 
 
 # %% check points=2
+case("`name` is taken out of `to`")
 mailer = new_mailer()
-mailer.invoke({"topic": "rota", "to": ["staff", "press", "board"]}, thread("a"))
-drop_recipient(mailer, thread("a"), "press")
-expect(trace(mailer, None, thread("a")), {"to": ["staff", "board"]}, visited=["send"])
+
+
+def drop_then_resume(name, to, config):
+    mailer.invoke({"topic": "rota", "to": to}, config)
+    drop_recipient(mailer, config, name)
+    return trace(mailer, None, config)
+
+
+run = drop_then_resume("press", ["staff", "press"], thread("a"))
+expect(run, {"to": ["staff"]})
+
+case("The thread is left paused before `send`")
+expect(run, visited=["send"])
+
+case("All the other names stay, in their order")
+run = drop_then_resume("press", ["staff", "press", "board", "staff", "press desk"], thread("b"))
+expect(run, {"to": ["staff", "board", "staff", "press desk"]})
+
+case("A name that is not on the list changes nothing")
+expect(drop_then_resume("press", ["staff"], thread("c")), {"to": ["staff"]}, visited=["send"])
+
+case("A name that is on the list several times is taken out everywhere")
+run = drop_then_resume("board", ["board", "board", "staff", "board"], thread("d"))
+expect(run, {"to": ["staff"]})
+
+case("Taking out the only name leaves an empty list")
+expect(drop_then_resume("press", ["press"], thread("e")), {"to": []})
 
 # %% hidden
-mailer.invoke({"topic": "keys", "to": ["porter", "office", "porter"]}, thread("b"))
-drop_recipient(mailer, thread("b"), "porter")
-drop_recipient(mailer, thread("b"), "press")
-expect(trace(mailer, None, thread("b")), {"sent": "About the keys (to office)"}, visited=["send"])
+case("All the other names stay, in their order")
+run = drop_then_resume("owner", ["porter", "office", "owner", "tenants", "agent"], thread("f"))
+expect(run, {"to": ["porter", "office", "tenants", "agent"]})
+
+case("The thread is left paused before `send`")
+expect(run, visited=["send"])
+
+case("A name that is on the list several times is taken out everywhere")
+run = drop_then_resume("porter", ["porter", "office", "porter"], thread("g"))
+expect(run, {"to": ["office"]})
 
 # %% [markdown] hint
 # Read the stored list, and work out the one that should be left. Changing what `get_state` gave you
@@ -562,12 +726,32 @@ def drop_recipient(graph, config: dict, name: str) -> None:
     graph.update_state(config, {"to": Overwrite(others)})
 
 
-# %% wrong fails="key:sent"
+# %% wrong fails="key:to"
 def drop_recipient(graph, config: dict, name: str) -> None:
     others = graph.get_state(config).values["to"]
     if name in others:
         others.remove(name)
     graph.update_state(config, {"to": Overwrite(others)})
+
+
+# %% wrong fails="key:to"
+def drop_recipient(graph, config: dict, name: str) -> None:
+    others = set(graph.get_state(config).values["to"]) - {name}
+    graph.update_state(config, {"to": Overwrite(list(others))})
+
+
+# %% wrong fails="key:to"
+def drop_recipient(graph, config: dict, name: str) -> None:
+    others = [who for who in graph.get_state(config).values["to"] if who != name]
+    if others:
+        graph.update_state(config, {"to": Overwrite(others)})
+
+
+# %% wrong fails="visited"
+def drop_recipient(graph, config: dict, name: str) -> None:
+    others = [who for who in graph.get_state(config).values["to"] if who != name]
+    graph.update_state(config, {"to": Overwrite(others)})
+    graph.invoke(None, config)
 
 
 # %% right
@@ -580,10 +764,10 @@ def drop_recipient(graph, config: dict, name: str) -> None:
 # %% [markdown] exercise="where_to_pause" kind="repair" title="A notice slipped through"
 # No notice may be published until a person has seen its `text`. Yet a routine one went straight
 # out. Mend `new_board`, so that every run pauses once, with `text` ready, and publishes when it is
-# resumed.
+# resumed with `None`.
 
 
-# %% starter fails="waiting"
+# %% starter fails="key:published"
 class Notice(TypedDict):
     routine: bool
     text: str
@@ -620,15 +804,31 @@ def new_board():
 
 
 # %% check points=1
+case("A routine notice pauses with its `text` ready, before it is published")
 board = new_board()
 run = trace(board, {"routine": True}, thread("a"))
-expect(run, {"text": "Bins go out tonight", "published": ABSENT}, waiting=["publish"])
+expect(run, {"text": "Bins go out tonight", "published": ABSENT})
+
+case("Any other notice pauses with its `text` ready, before it is published")
+run = trace(board, {"routine": False}, thread("b"))
+expect(run, {"text": "Lift out of order", "published": ABSENT})
+
+case("One resume publishes the notice and ends the run")
 expect(trace(board, None, thread("a")), {"published": True}, waiting=[])
+expect(trace(board, None, thread("b")), {"published": True}, waiting=[])
 
 # %% hidden
-run = trace(board, {"routine": False}, thread("b"))
-expect(run, {"text": "Lift out of order", "published": ABSENT}, waiting=["publish"])
-expect(trace(board, None, thread("b")), {"published": True}, waiting=[])
+case("Any other notice pauses with its `text` ready, before it is published")
+run = trace(board, {"routine": False}, thread("c"))
+expect(run, {"text": "Lift out of order", "published": ABSENT})
+
+case("A routine notice pauses with its `text` ready, before it is published")
+run = trace(board, {"routine": True}, thread("d"))
+expect(run, {"text": "Bins go out tonight", "published": ABSENT})
+
+case("One resume publishes the notice and ends the run")
+expect(trace(board, None, thread("d")), {"published": True}, waiting=[])
+expect(trace(board, None, thread("c")), {"published": True}, waiting=[])
 
 # %% [markdown] hint
 # Which paths lead to `publish`, and which of them passes the pause?
@@ -637,7 +837,7 @@ expect(trace(board, None, thread("b")), {"published": True}, waiting=[])
 # Guard the step that can't be undone. Then a path that someone adds next year is guarded too.
 
 
-# %% wrong fails="waiting"
+# %% wrong fails="key:published"
 class Notice(TypedDict):
     routine: bool
     text: str
@@ -731,7 +931,8 @@ outbox: list[str] = []
 # %% [markdown] exercise="ask_once" kind="repair" title="The manager is asked twice"
 # For each leave request, the manager should get **one** email, sent **before** the graph pauses for
 # their answer. As things stand, they get a second one just after they have answered. Mend
-# `leave_builder`. You may change its nodes, or add to them.
+# `leave_builder`. You may change its nodes, or add to them. Keep the email's text, and keep the
+# manager's answer in `granted`.
 
 
 # %% starter fails="value"
@@ -766,18 +967,39 @@ def ask_manager(state: Leave) -> dict:
 leave_builder = lined_up(Leave, [email_manager, ask_manager])
 
 # %% check points=2
+case("The graph pauses for the manager's answer")
 outbox.clear()
 leave = leave_builder.compile(checkpointer=InMemorySaver())
 expect(trace(leave, {"days": 3}, thread("a")), {"granted": ABSENT})
-sent_by_the_pause = list(outbox)
-expect_value("sent_by_the_pause", sent_by_the_pause, ["Request for 3 days"])
-expect(trace(leave, Command(resume=True), thread("a")), {"granted": True}, waiting=[])
+
+case("The email is sent before the pause")
 expect_value("outbox", outbox, ["Request for 3 days"])
 
+case("`granted` is the manager's answer")
+expect(trace(leave, Command(resume=True), thread("a")), {"granted": True}, waiting=[])
+
+case("No second email is sent after the answer")
+expect_value("outbox", outbox, ["Request for 3 days"])
+
+case("Every request gets one email, on a new thread or on a used one")
+expect(trace(leave, {"days": 3}, thread("b")))
+expect(trace(leave, {"days": 5}, thread("a")))
+emails = ["Request for 3 days", "Request for 3 days", "Request for 5 days"]
+expect_value("outbox", outbox, emails)
+
+case("A refusal is kept in `granted`, and sends no second email")
+expect(trace(leave, Command(resume=False), thread("a")), {"granted": False}, waiting=[])
+expect_value("outbox", outbox, emails)
+
 # %% hidden
-expect(trace(leave, {"days": 3}, thread("b")), {"granted": ABSENT})
-expect(trace(leave, Command(resume=False), thread("b")), {"granted": False}, waiting=[])
-expect_value("outbox", outbox, ["Request for 3 days"] * 2)
+case("The email is sent before the pause")
+outbox.clear()
+expect(trace(leave, {"days": 12}, thread("c")), {"granted": ABSENT})
+expect_value("outbox", outbox, ["Request for 12 days"])
+
+case("A refusal is kept in `granted`, and sends no second email")
+expect(trace(leave, Command(resume=False), thread("c")), {"granted": False}, waiting=[])
+expect_value("outbox", outbox, ["Request for 12 days"])
 
 # %% [markdown] hint
 # Below `interrupt`, the email would be too late. Above it, the line runs twice. What is **not** run
@@ -816,6 +1038,19 @@ def ask_manager(state: Leave) -> dict:
 
 
 leave_builder = lined_up(Leave, [ask_manager])
+
+
+# %% wrong fails="value"
+def email_manager(state: Leave) -> dict:
+    if "granted" not in state:
+        outbox.append(f"Request for {state['days']} days")
+    return {}
+
+
+# %% wrong fails="key:granted"
+def ask_manager(state: Leave) -> dict:
+    interrupt("Grant it?")
+    return {"granted": True}
 
 
 # %% right
@@ -881,7 +1116,8 @@ print(version_b.visited, version_b.state["text"])
 # `switch_variant`, for a graph from `new_pitcher` and a thread with any number of turns.
 #
 # It finds the **latest** checkpoint at which `plain` or `lively` was about to run. It branches from
-# there with the **other** variant, and returns the branch's config, without running it.
+# there with the **other** variant, the one that this checkpoint doesn't have. It returns the
+# branch's config, without running it.
 
 
 # %% starter
@@ -898,22 +1134,50 @@ def switch_variant(graph, config: dict) -> dict:
 
 
 # %% check points=2
+case("`switch_variant` returns a config")
 pitcher = new_pitcher()
 pitcher.invoke({"variant": "B", "product": "tent"}, thread("a"))
 fork_config = switch_variant(pitcher, thread("a"))
 expect_value('switch_variant(pitcher, thread("a"))', fork_config, dict)
+
+case("The branch goes on from `research` with the other variant")
+next_after_switch = list(pitcher.get_state(thread("a")).next)
 run = trace(pitcher, None, fork_config)
 expect(run, {"variant": "A", "text": "Note that the tent lasts ten years."}, visited=["plain"])
 
-# %% hidden
-pitcher.invoke({"variant": "A", "product": "mop"}, thread("b"))
-pitcher.invoke({"product": "lamp"}, thread("b"))
-pitcher.update_state(thread("b"), {"text": "Edited"})
-fork_config = switch_variant(pitcher, thread("b"))
-next_after_switch = list(pitcher.get_state(thread("b")).next)
-run = trace(pitcher, None, fork_config)
+case("`switch_variant` doesn't run the branch")
+expect_value("next_after_switch", next_after_switch, ["plain"])
+
+case("With several turns, the branch starts in the latest")
+pitcher.invoke({"product": "lamp"}, thread("a"))
+run = trace(pitcher, None, switch_variant(pitcher, thread("a")))
+expect(run, {"product": "lamp"})
+
+case("The branch goes on from `research` with the other variant")
 expect(run, {"variant": "B", "text": "Wow, the lamp lasts ten years!"}, visited=["lively"])
-expect_value("next_after_switch", next_after_switch, ["lively"])
+
+case("An edit after the turn doesn't change where the branch starts, or its variant")
+pitcher.invoke({"variant": "A", "product": "rug"}, thread("b"))
+pitcher.update_state(thread("b"), {"variant": "B", "text": "Edited"})
+fork_config = switch_variant(pitcher, thread("b"))
+expect(trace(pitcher, None, fork_config), {"variant": "B"}, visited=["lively"])
+
+case("The config still names the branch after the thread has moved on")
+pitcher.invoke({"product": "pan"}, thread("b"))
+expect(trace(pitcher, None, fork_config), {"text": "Wow, the rug lasts ten years!"})
+
+# %% hidden
+case("With several turns, the branch starts in the latest")
+pitcher.invoke({"variant": "B", "product": "fan"}, thread("c"))
+pitcher.invoke({"product": "desk"}, thread("c"))
+run = trace(pitcher, None, switch_variant(pitcher, thread("c")))
+expect(run, {"variant": "A", "text": "Note that the desk lasts ten years."}, visited=["plain"])
+
+case("An edit after the turn doesn't change where the branch starts, or its variant")
+pitcher.invoke({"variant": "A", "product": "sofa"}, thread("d"))
+pitcher.update_state(thread("d"), {"text": "Changed"})
+run = trace(pitcher, None, switch_variant(pitcher, thread("d")))
+expect(run, {"variant": "B", "text": "Wow, the sofa lasts ten years!"}, visited=["lively"])
 
 # %% [markdown] hint
 # Go through the history, and look at each checkpoint's `.next`. It is a tuple of names, so
@@ -924,7 +1188,7 @@ expect_value("next_after_switch", next_after_switch, ["lively"])
 # the thread's, to `update_state`, and return what that returns.
 
 
-# %% wrong fails="key:text"
+# %% wrong fails="key:product"
 def switch_variant(graph, config: dict) -> dict:
     history = graph.get_state_history(config)
     history = reversed(list(history))
@@ -965,6 +1229,23 @@ def switch_variant(graph, config: dict) -> dict:
     branch = graph.update_state(fork.config, {"variant": other})
     graph.invoke(None, branch)
     return branch
+
+
+# %% wrong fails="key:variant"
+def switch_variant(graph, config: dict) -> dict:
+    history = graph.get_state_history(config)
+    fork = next(past for past in history if past.next in [("plain",), ("lively",)])
+    other = "B" if graph.get_state(config).values["variant"] == "A" else "A"
+    return graph.update_state(fork.config, {"variant": other})
+
+
+# %% wrong fails="key:text"
+def switch_variant(graph, config: dict) -> dict:
+    history = graph.get_state_history(config)
+    fork = next(past for past in history if past.next in [("plain",), ("lively",)])
+    other = "B" if fork.values["variant"] == "A" else "A"
+    graph.update_state(fork.config, {"variant": other})
+    return config
 
 
 # %% right
@@ -1021,7 +1302,7 @@ for user_id, day in [("u1", "monday"), ("u1", "tuesday"), ("u2", "friday")]:
 # - `"avoid"` records that this user is allergic to the item. That holds for **all** their trips,
 #   and for nobody else's. A user may have several allergies.
 # - `"buy"` adds the item to `basket`, unless the user is allergic to it. `basket` is a list that
-#   starts empty on each trip.
+#   starts empty on each trip. Don't change it in place.
 
 
 # %% starter
@@ -1055,22 +1336,53 @@ def shop(state: Trip, runtime: Runtime) -> dict:
 
 
 # %% check points=2
+case('`"buy"` adds the item to `basket`, every time')
 grocer = grocer_builder.compile(checkpointer=InMemorySaver(), store=InMemoryStore())
-expect(trace(grocer, {"user_id": "u1", "action": "avoid", "item": "nuts"}, thread("may")))
-expect(trace(grocer, {"user_id": "u1", "action": "buy", "item": "rice"}, thread("june")))
-run = trace(grocer, {"user_id": "u1", "action": "buy", "item": "nuts"}, thread("june"))
-expect(run, {"basket": ["rice"]})
+
+
+def turn(trip, user_id, action, item):
+    return trace(grocer, {"user_id": user_id, "action": action, "item": item}, thread(trip))
+
+
+expect(turn("may", "u1", "buy", "tea"), {"basket": ["tea"]})
+expect(turn("may", "u1", "buy", "rice"), {"basket": ["tea", "rice"]})
+run = turn("may", "u1", "buy", "tea")
+expect(run, {"basket": ["tea", "rice", "tea"]})
+
+case("`basket` is not changed in place")
+expect(run, without=["mutation"])
+
+case('`"avoid"` adds nothing to `basket`')
+expect(turn("may", "u1", "avoid", "nuts"), {"basket": ["tea", "rice", "tea"]})
+
+case("`basket` starts empty on each trip")
+expect(turn("june", "u1", "buy", "jam"), {"basket": ["jam"]})
+
+case("An allergy keeps the item out of `basket` on all of that user's trips")
+expect(turn("june", "u1", "buy", "nuts"), {"basket": ["jam"]})
+
+case("A user may have several allergies")
+expect(turn("june", "u1", "avoid", "eggs"))
+expect(turn("june", "u1", "buy", "eggs"), {"basket": ["jam"]})
+expect(turn("june", "u1", "buy", "nuts"), {"basket": ["jam"]})
+
+case("An allergy holds for nobody else")
+expect(turn("july", "u2", "buy", "nuts"), {"basket": ["nuts"]})
+
+case("Nothing is kept outside the state and the Store")
+grocer = grocer_builder.compile(checkpointer=InMemorySaver(), store=InMemoryStore())
+expect(turn("may", "u1", "buy", "nuts"), {"basket": ["nuts"]})
 
 # %% hidden
-expect(trace(grocer, {"user_id": "u1", "action": "avoid", "item": "eggs"}, thread("july")))
-for item in ["nuts", "tea", "eggs", "jam"]:
-    run = trace(grocer, {"user_id": "u1", "action": "buy", "item": item}, thread("july"))
-expect(run, {"basket": ["tea", "jam"]})
-run = trace(grocer, {"user_id": "u2", "action": "buy", "item": "nuts"}, thread("august"))
-expect(run, {"basket": ["nuts"]})
-rival = grocer_builder.compile(checkpointer=InMemorySaver(), store=InMemoryStore())
-run = trace(rival, {"user_id": "u1", "action": "buy", "item": "eggs"}, thread("may"))
-expect(run, {"basket": ["eggs"]})
+case("A user may have several allergies")
+expect(turn("monday", "u3", "avoid", "milk"))
+expect(turn("tuesday", "u3", "avoid", "fish"))
+for item in ["milk", "oats", "fish", "figs"]:
+    run = turn("friday", "u3", "buy", item)
+expect(run, {"basket": ["oats", "figs"]})
+
+case("An allergy holds for nobody else")
+expect(turn("sunday", "u4", "buy", "fish"), {"basket": ["fish"]})
 
 # %% [markdown] hint
 # Which of the two must be there in another thread? The other is an ordinary key, with a reducer.
@@ -1121,6 +1433,48 @@ def shop(state: Trip, runtime: Runtime) -> dict:
     return {} if known and known.value["item"] == state["item"] else {"basket": [state["item"]]}
 
 
+# %% wrong fails="key:basket"
+def shop(state: Trip, runtime: Runtime) -> dict:
+    allergies = ("allergies", state["user_id"])
+    if state["action"] == "avoid":
+        runtime.store.put(allergies, state["item"], {"allergic": True})
+        return {}
+    if runtime.store.get(allergies, state["item"]) or state["item"] in state["basket"]:
+        return {}
+    return {"basket": [state["item"]]}
+
+
+# %% wrong fails="mutation"
+def shop(state: Trip, runtime: Runtime) -> dict:
+    allergies = ("allergies", state["user_id"])
+    if state["action"] == "avoid":
+        runtime.store.put(allergies, state["item"], {"allergic": True})
+    elif not runtime.store.get(allergies, state["item"]):
+        state["basket"].append(state["item"])
+    return {"basket": Overwrite(state["basket"])}
+
+
+# %% wrong fails="key:basket"
+class Trip(TypedDict):
+    user_id: str
+    action: str
+    item: str
+    basket: Annotated[list[str], operator.add]
+
+
+avoided = set()
+
+
+def shop(state: Trip, runtime: Runtime) -> dict:
+    if state["action"] == "avoid":
+        avoided.add((state["user_id"], state["item"]))
+        return {}
+    return {} if (state["user_id"], state["item"]) in avoided else {"basket": [state["item"]]}
+
+
+grocer_builder = lined_up(Trip, [shop])
+
+
 # %% right
 def shop(state: Trip, runtime: Runtime) -> dict:
     stored = runtime.store.get(("users",), state["user_id"])
@@ -1131,6 +1485,9 @@ def shop(state: Trip, runtime: Runtime) -> dict:
         return {"basket": [state["item"]]}
     return {}
 
+
+# %% [markdown] equivalent
+# - `drop-key shop.allergic`: the stored item is the record, even if its dict is empty.
 
 # %% [markdown] id="migration"
 # ## When the schema changes
@@ -1259,21 +1616,61 @@ def migrate(saver, config: dict) -> None:
 
 
 # %% check points=3
-with TemporaryDirectory() as folder, SqliteSaver.from_conn_string(old_file(folder)) as saver:
-    migrate(saver, thread("paused"))
-    run = trace(warehouse_v2(saver), None, thread("paused"))
-    expect(run, {"items": ["rope", "tent"], "label": "2 items for c-17"}, visited=["ship"])
-
-# %% hidden
-with TemporaryDirectory() as folder, SqliteSaver.from_conn_string(old_file(folder)) as saver:
-    migrate(saver, thread("shipped"))
-    migrate(saver, thread("shipped"))
+case("The thread gets its `recipient`, and its `items` as a list")
+with (
+    TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+    SqliteSaver.from_conn_string(old_file(folder)) as saver,
+):
     warehouse = warehouse_v2(saver)
+    migrate(saver, thread("paused"))
+    paused = trace(warehouse, None, thread("paused"))
+    expect(paused, {"recipient": "c-17", "items": ["rope", "tent"]})
+    migrate(saver, thread("shipped"))
+    shipped = trace(warehouse, None, thread("shipped"))
+    expect(shipped, {"recipient": "c-42", "items": ["map"]})
+
+    case("A paused order stays paused, and ships when it is resumed")
+    expect(paused, {"label": "2 items for c-17"}, visited=["ship"])
+
+    case("A shipped order stays shipped")
+    expect(shipped, {"label": "map for c-42"}, visited=[])
+
+    case("`items` keeps every item, in its order")
+    warehouse_v1(saver).invoke({"customer": "c-3", "items": "pot,cup,cup,mat"}, thread("long"))
+    migrate(saver, thread("long"))
+    expect(trace(warehouse, None, thread("long")), {"items": ["pot", "cup", "cup", "mat"]})
+
+    case("A thread that was already migrated is left as it is")
+    warehouse.update_state(thread("shipped"), {"recipient": "c-43"})
+    migrate(saver, thread("shipped"))
     run = trace(warehouse, None, thread("shipped"))
-    expect(run, {"recipient": "c-42", "items": ["map"], "label": "map for c-42"}, visited=[])
+    expect(run, {"recipient": "c-43", "items": ["map"]}, visited=[])
+
+    case("A thread that version 2 started is left as it is")
     warehouse.invoke({"recipient": "c-8", "items": ["oar", "hat"]}, thread("new"))
     migrate(saver, thread("new"))
-    expect(trace(warehouse, None, thread("new")), {"label": "2 items for c-8"}, visited=["ship"])
+    run = trace(warehouse, None, thread("new"))
+    expect(run, {"recipient": "c-8", "items": ["oar", "hat"]}, visited=["ship"])
+
+# %% hidden
+case("The thread gets its `recipient`, and its `items` as a list")
+with (
+    TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+    SqliteSaver.from_conn_string(old_file(folder)) as saver,
+):
+    warehouse = warehouse_v2(saver)
+    warehouse_v1(saver).invoke({"customer": "c-5", "items": "peg,axe,peg"}, thread("third"))
+    migrate(saver, thread("third"))
+    run = trace(warehouse, None, thread("third"))
+    expect(run, {"recipient": "c-5", "items": ["peg", "axe", "peg"]})
+
+    case("A paused order stays paused, and ships when it is resumed")
+    expect(run, {"label": "3 items for c-5"}, visited=["ship"])
+
+    case("A thread that was already migrated is left as it is")
+    migrate(saver, thread("third"))
+    run = trace(warehouse, None, thread("third"))
+    expect(run, {"recipient": "c-5", "items": ["peg", "axe", "peg"]}, visited=[])
 
 # %% [markdown] hint
 # `warehouse_v2(saver)` is a graph on the stored threads. Read this one with `get_state`, and write
@@ -1317,6 +1714,26 @@ def migrate(saver, config: dict) -> None:
     )
 
 
+# %% wrong fails="key:recipient"
+def migrate(saver, config: dict) -> None:
+    graph = warehouse_v2(saver)
+    old = graph.get_state(config).values
+    if "customer" not in old:
+        return
+    items = old["items"].split(",") if isinstance(old["items"], str) else old["items"]
+    graph.update_state(config, {"recipient": old["customer"], "items": Overwrite(items)})
+
+
+# %% wrong fails="key:items"
+def migrate(saver, config: dict) -> None:
+    graph = warehouse_v2(saver)
+    old = graph.get_state(config).values
+    if "recipient" in old:
+        return
+    items = sorted(old["items"].split(","))
+    graph.update_state(config, {"recipient": old["customer"], "items": Overwrite(items)})
+
+
 # %% right
 def migrate(saver, config: dict) -> None:
     stored = saver.get(config)["channel_values"]
@@ -1330,7 +1747,7 @@ def migrate(saver, config: dict) -> None:
 # saver. A thread is one employee. Each turn's input is a claim, such as `{"amount": 40}`.
 #
 # A claim of up to 100 is paid at once. A larger one pauses, with `interrupt`, before anything is
-# paid. It is resumed with `True` to pay it, or `False` to refuse it.
+# paid. It is resumed with `True` to pay it, or `False` to refuse it. Don't change a list in place.
 #
 # | Key | After a turn it holds |
 # |---|---|
@@ -1366,25 +1783,69 @@ def record_claim(state: Claims) -> dict:
 claims_builder = lined_up(Claims, [decide_claim, record_claim])
 
 # %% check points=3
+case("A small claim is paid at once")
 claims = claims_builder.compile(checkpointer=InMemorySaver())
-expect(trace(claims, {"amount": 40}, thread("e1")), {"outcome": "paid", "total_paid": 40})
-run = trace(claims, {"amount": 250}, thread("e1"))
+run = trace(claims, {"amount": 40}, thread("e1"))
+expect(run, {"outcome": "paid", "total_paid": 40}, waiting=[])
+
+
+def expect_pause(amount, config):
+    run = trace(claims, {"amount": amount}, config)
+    expect(run)
+    expect_value('"__interrupt__" in run.state', "__interrupt__" in run.state, True)
+    return run
+
+
+case("A large claim pauses with `interrupt`, before anything is paid")
+run = expect_pause(250, thread("e1"))
 expect(run, {"total_paid": 40})
-expect_value('"__interrupt__" in run.state', "__interrupt__" in run.state, True)
+
+case("Resuming with `True` pays the claim, and refuses nothing")
 run = trace(claims, Command(resume=True), thread("e1"))
 expect(run, {"outcome": "paid", "total_paid": 290, "refused": []}, waiting=[])
 
+case("The next large claim pauses too, and `False` refuses it")
+expect_pause(900, thread("e1"))
+run = trace(claims, Command(resume=False), thread("e1"))
+expect(run, {"outcome": "refused", "total_paid": 290, "refused": [900]}, waiting=[])
+
+case("No list is changed in place")
+expect(run, without=["mutation"])
+
+case("A small claim is still paid after a refusal")
+run = trace(claims, {"amount": 10}, thread("e1"))
+expect(run, {"outcome": "paid", "total_paid": 300}, waiting=[])
+
+case("A claim of 100 is paid at once, and one of 101 pauses")
+expect(trace(claims, {"amount": 100}, thread("e1")), {"total_paid": 400}, waiting=[])
+expect_pause(101, thread("e1"))
+
+case("`refused` has every refused amount, oldest first")
+expect(trace(claims, Command(resume=False), thread("e1")), {"refused": [900, 101]})
+expect_pause(101, thread("e1"))
+expect(trace(claims, Command(resume=False), thread("e1")), {"refused": [900, 101, 101]})
+
+case("On a new thread, `total_paid` starts from 0 and `refused` from `[]`")
+expect_pause(500, thread("e2"))
+expect(trace(claims, Command(resume=False), thread("e2")), {"total_paid": 0, "refused": [500]})
+
 # %% hidden
-for amount in [101, 900]:
-    run = trace(claims, {"amount": amount}, thread("e1"))
-    expect(run, {"total_paid": 290})
-    expect_value('"__interrupt__" in run.state', "__interrupt__" in run.state, True)
-    run = trace(claims, Command(resume=False), thread("e1"))
-    expect(run, {"outcome": "refused", "total_paid": 290}, waiting=[])
-expect(run, {"refused": [101, 900]})
-run = trace(claims, {"amount": 100}, thread("e1"))
-expect(run, {"outcome": "paid"}, waiting=[])
-expect(run, {"total_paid": 390})
+case("A small claim is paid at once")
+run = trace(claims, {"amount": 75}, thread("e3"))
+expect(run, {"outcome": "paid", "total_paid": 75}, waiting=[])
+
+case("A large claim pauses with `interrupt`, before anything is paid")
+run = expect_pause(120, thread("e3"))
+expect(run, {"total_paid": 75})
+
+case("Resuming with `True` pays the claim, and refuses nothing")
+run = trace(claims, Command(resume=True), thread("e3"))
+expect(run, {"outcome": "paid", "total_paid": 195, "refused": []}, waiting=[])
+
+case("The next large claim pauses too, and `False` refuses it")
+expect_pause(300, thread("e3"))
+run = trace(claims, Command(resume=False), thread("e3"))
+expect(run, {"outcome": "refused", "total_paid": 195, "refused": [300]}, waiting=[])
 
 # %% [markdown] hint
 # Which keys build up over the thread, and which belong to one claim? Call `interrupt` only when the
@@ -1414,6 +1875,21 @@ def record_claim(state: Claims) -> dict:
     if state["outcome"] == "paid":
         return {"total_paid": state["total_paid"] + state["amount"]}
     return {"refused": [state["amount"]]}
+
+
+# %% wrong fails="key:refused"
+def record_claim(state: Claims) -> dict:
+    if state["outcome"] == "paid":
+        return {"total_paid": state["amount"]}
+    return {} if state["amount"] in state["refused"] else {"refused": [state["amount"]]}
+
+
+# %% wrong fails="mutation"
+def record_claim(state: Claims) -> dict:
+    if state["outcome"] == "paid":
+        return {"total_paid": state["amount"]}
+    state["refused"].append(state["amount"])
+    return {}
 
 
 # %% right
