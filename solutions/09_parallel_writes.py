@@ -121,13 +121,24 @@ builder.add_edge("split_words", "find_longest")
 text_graph = builder.compile()
 
 # %% check points=1
+case("The run ends with `count`, `longest` and `is_question` worked out")
 run = trace(text_graph, {"text": "Is breakfast ready?"})
 expect(run, {"count": 3, "longest": "breakfast", "is_question": True})
+
+case("Each node runs once")
+nodes = ["count_words", "find_longest", "split_words", "spot_question"]
+expect_value("sorted(run.visited)", sorted(run.visited), nodes)
+
+case("Each node runs in the earliest step that it can")
 expect_value("len(by_step(run))", len(by_step(run)), 2)
+expect_value("len(by_step(run)[0])", len(by_step(run)[0]), 2)
 
 # %% hidden
-run = trace(text_graph, {"text": "Not yet"})
-expect(run, {"count": 2, "is_question": False})
+case("The run ends with `count`, `longest` and `is_question` worked out")
+run = trace(text_graph, {"text": "Not today"})
+expect(run, {"count": 2, "longest": "today", "is_question": False})
+
+case("Each node runs in the earliest step that it can")
 earliest = [["split_words", "spot_question"], ["count_words", "find_longest"]]
 expect_value("by_step(run)", by_step(run), earliest)
 
@@ -153,6 +164,16 @@ builder.add_edge(START, "spot_question")
 builder.add_edge(START, "count_words")
 builder.add_edge("split_words", "find_longest")
 text_graph = builder.compile()
+
+# %% wrong fails="value"
+builder = with_nodes(Text, [count_words, split_words, find_longest, spot_question])
+builder.add_edge(START, "split_words")
+builder.add_edge(START, "spot_question")
+builder.add_edge("split_words", "spot_question")
+builder.add_edge("split_words", "count_words")
+builder.add_edge("split_words", "find_longest")
+text_graph = builder.compile()
+
 
 # %% right
 builder = with_nodes(Text, [count_words, split_words, find_longest, spot_question])
@@ -267,6 +288,8 @@ isinstance(run.error, InvalidUpdateError)  # is the error of this kind?
 # Two nodes inspect a parcel side by side. One decides `heavy` and the other `abroad`, so they have
 # nothing to disagree about, and yet `parcel_graph` crashes. Mend it, so that each node returns only
 # the key that it decides. Leave the schema and the wiring as they are.
+#
+# A parcel is still heavy above 20 kilos, and abroad outside `"UK"`.
 
 
 # %% starter fails="parallel-write"
@@ -298,13 +321,38 @@ def read_address(state: Parcel) -> dict:
 
 
 # %% check points=1
+case("The run ends with `heavy` and `abroad` decided")
 run = trace(parcel_graph, {"kilos": 25, "country": "UK"})
 expect(run, {"heavy": True, "abroad": False})
+other = trace(parcel_graph, {"kilos": 19, "country": "FR"})
+expect(other, {"heavy": False, "abroad": True})
+
+case("Each node returns only the key that it decides")
+expect(run, writes={"weigh": ["heavy"], "read_address": ["abroad"]})
+expect(other, writes={"weigh": ["heavy"], "read_address": ["abroad"]})
+
+case("The two nodes still run side by side")
+expect_value("by_step(run)", by_step(run), [["read_address", "weigh"]])
+
+case("A parcel is heavy only above 20 kilos")
+expect(trace(parcel_graph, {"kilos": 20, "country": "UK"}), {"heavy": False})
+expect(trace(parcel_graph, {"kilos": 21, "country": "UK"}), {"heavy": True})
+
+case("`heavy` and `abroad` are decided again if the input has them")
+run = trace(parcel_graph, {"kilos": 2, "country": "JP", "heavy": True, "abroad": False})
+expect(run, {"heavy": False, "abroad": True})
 
 # %% hidden
-run = trace(parcel_graph, {"kilos": 2, "country": "FR", "heavy": True, "abroad": False})
-expect(run, {"heavy": False, "abroad": True})
+case("The run ends with `heavy` and `abroad` decided")
+run = trace(parcel_graph, {"kilos": 40, "country": "KR"})
+expect(run, {"heavy": True, "abroad": True})
+expect(trace(parcel_graph, {"kilos": 7, "country": "UK"}), {"heavy": False, "abroad": False})
+
+case("Each node returns only the key that it decides")
 expect(run, writes={"weigh": ["heavy"], "read_address": ["abroad"]})
+
+case("A parcel is heavy only above 20 kilos")
+expect(trace(parcel_graph, {"kilos": 20, "country": "DE"}), {"heavy": False})
 
 # %% [markdown] hint
 # Which key does the check say was written twice? Did either node mean to write it?
@@ -314,7 +362,7 @@ expect(run, writes={"weigh": ["heavy"], "read_address": ["abroad"]})
 # the input happens to hold the other node's key.
 
 
-# %% wrong fails="parallel-write"
+# %% wrong fails="writes"
 def read_address(state: Parcel) -> dict:
     return state | {"abroad": state["country"] != "UK"}
 
@@ -323,6 +371,30 @@ def read_address(state: Parcel) -> dict:
 def weigh(state: Parcel) -> dict:
     state["heavy"] = state["kilos"] > 20
     return {}
+
+
+# %% wrong fails="key:heavy"
+def weigh(state: Parcel) -> dict:
+    return {"heavy": state["kilos"] >= 20}
+
+
+# %% wrong fails="value"
+class Parcel(TypedDict):
+    kilos: int
+    country: str
+    heavy: bool
+    abroad: bool
+
+
+def weigh(state: Parcel) -> dict:
+    return {"heavy": state["kilos"] > 20}
+
+
+def read_address(state: Parcel) -> dict:
+    return {"abroad": state["country"] != "UK"}
+
+
+parcel_graph = in_a_row(Parcel, [weigh, read_address])
 
 
 # %% right
@@ -393,13 +465,35 @@ class Delivery(TypedDict):
 
 
 # %% check points=2
-expect(trace(quote_graph, {"miles": 4}), {"price": 12})
+case("`price` ends as the lower of the two couriers' quotes")
+run = trace(quote_graph, {"miles": 4})
+expect(run, {"price": 12})
 expect(trace(quote_graph, {"miles": 30}), {"price": 50})
 
-# %% hidden
+case("Both couriers still write `price`, in the same step")
+expect(run, writes={"ask_bike": ["price"], "ask_van": ["price"]})
+expect_value("by_step(run)", by_step(run), [["ask_bike", "ask_van"]])
+
+case("A `price` in the input counts as a quote too")
 expect(trace(quote_graph, {"miles": 8, "price": 15}), {"price": 15})
 expect(trace(quote_graph, {"miles": 8, "price": 90}), {"price": 24})
+
+case("0 is a quote like any other")
 expect(trace(quote_graph, {"miles": 0}), {"price": 0})
+expect(trace(quote_graph, {"miles": 0, "price": 5}), {"price": 0})
+expect(trace(quote_graph, {"miles": 8, "price": 0}), {"price": 0})
+
+# %% hidden
+case("`price` ends as the lower of the two couriers' quotes")
+expect(trace(quote_graph, {"miles": 7}), {"price": 21})
+expect(trace(quote_graph, {"miles": 15}), {"price": 35})
+
+case("A `price` in the input counts as a quote too")
+expect(trace(quote_graph, {"miles": 20, "price": 39}), {"price": 39})
+expect(trace(quote_graph, {"miles": 20, "price": 41}), {"price": 40})
+
+case("0 is a quote like any other")
+expect(trace(quote_graph, {"miles": 0, "price": 9}), {"price": 0})
 
 # %% [markdown] hint
 # The quotes are rivals, and there is a rule for which one wins. Where does a key's rule go?
@@ -427,11 +521,38 @@ class Delivery(TypedDict):
     price: Annotated[int, lambda old, new: new]
 
 
+# %% wrong fails="value"
+class Delivery(TypedDict):
+    miles: int
+    price: int
+
+
+def ask_bike(state: Delivery) -> dict:
+    quote = 3 * state["miles"]
+    return {"price": min(quote, state.get("price", quote))}
+
+
+def ask_van(state: Delivery) -> dict:
+    return {"price": min(20 + state["miles"], state["price"])}
+
+
+quote_graph = in_a_row(Delivery, [ask_bike, ask_van])
+
+
+# %% wrong fails="key:price"
+def lowest(old: int, new: int) -> int:
+    return min(old, new) if new else old
+
+
 # %% right
 class Delivery(TypedDict):
     miles: int
     price: Annotated[int | None, lambda old, new: new if old is None or new < old else old]
 
+
+# %% [markdown] equivalent
+# - `swap-reducer Delivery.price`: the lower of two quotes is the same in either order.
+# - `swap-reducer lowest`: the lower of two quotes is the same in either order.
 
 # %% [markdown] exercise="two_scores" kind="repair" title="Two scores"
 # A forum scores each post for spam, and for shouting. `moderate` should then set `verdict`:
@@ -495,14 +616,39 @@ def moderate(state: Post) -> dict:
 
 
 # %% check points=1
-expect(trace(post_graph, {"text": "Buy at http://a or http://b"}), {"verdict": "block"})
-run = trace(post_graph, {"text": "We won!!!"})
-expect(run, {"verdict": "warn"})
-expect_value("by_step(run)[0]", by_step(run)[0], ["score_shouting", "score_spam"])
+case('A spam score of 2 or more gives `"block"`')
+run = trace(post_graph, {"text": "Buy at http://a or http://b"})
+expect(run, {"verdict": "block"})
+expect(trace(post_graph, {"text": "http://a http://b http://c"}), {"verdict": "block"})
+
+case('With little spam, a shouting score of 3 or more gives `"warn"`')
+expect(trace(post_graph, {"text": "We won!!!"}), {"verdict": "warn"})
+expect(trace(post_graph, {"text": "Wow! See http://a now!!!"}), {"verdict": "warn"})
+
+case('A post that is below both limits gets `"allow"`')
+expect(trace(post_graph, {"text": "Good morning"}), {"verdict": "allow"})
+expect(trace(post_graph, {"text": "Look! http://a is good!"}), {"verdict": "allow"})
+
+case('A post that reaches both limits gets `"block"`')
+expect(trace(post_graph, {"text": "http://a http://b now!!!!"}), {"verdict": "block"})
+
+case("The two scorers share one step, and `moderate` runs once")
+scoring = [step for step in by_step(run) if "score_spam" in step]
+expect_value("scoring", scoring, [["score_shouting", "score_spam"]])
+expect_value('run.visited.count("moderate")', run.visited.count("moderate"), 1)
 
 # %% hidden
-expect(trace(post_graph, {"text": "Look! http://a is good!"}), {"verdict": "allow"})
-expect(trace(post_graph, {"text": "http://a http://b now!!!!"}), {"verdict": "block"})
+case('A spam score of 2 or more gives `"block"`')
+expect(trace(post_graph, {"text": "Cheap! http://x, http://y"}), {"verdict": "block"})
+
+case('With little spam, a shouting score of 3 or more gives `"warn"`')
+expect(trace(post_graph, {"text": "No! No! Not http://x!"}), {"verdict": "warn"})
+
+case('A post that is below both limits gets `"allow"`')
+expect(trace(post_graph, {"text": "Thanks!! It is at http://x"}), {"verdict": "allow"})
+
+case('A post that reaches both limits gets `"block"`')
+expect(trace(post_graph, {"text": "Go!!! http://x http://y http://z"}), {"verdict": "block"})
 
 # %% [markdown] hint
 # Suppose a reducer made one number of the two. Could `moderate` still tell what it has to know?
@@ -583,9 +729,9 @@ post_graph = builder.compile()
 
 
 # %% [markdown] exercise="two_edits" kind="repair" title="Two edits"
-# Before a `message` is logged, its card number should be masked, and the masked text cut to 20
-# characters. No digit of a card number may be left. Meanwhile `measure` records the `length` of
-# the **original** message.
+# Before a `message` is logged, its card number should be masked as `****`, and the masked text cut
+# to 20 characters. No digit of a card number may be left. Meanwhile `measure` records the `length`
+# of the **original** message.
 #
 # Mend `log_graph`, so that it takes no more than two steps.
 
@@ -642,13 +788,34 @@ builder.add_edge(START, "measure")
 log_graph = builder.compile()
 
 # %% check points=1
+case("The card number is masked")
+run = trace(log_graph, {"message": "Paid by 4417", "card": "4417"})
+expect(run, {"message": "Paid by ****"})
+
+case("The masked text is cut to 20 characters")
 run = trace(log_graph, {"message": "Card 4417 was declined at the till", "card": "4417"})
-expect(run, {"message": "Card **** was declin", "length": 34})
-expect_value("len(by_step(run)) <= 2", len(by_step(run)) <= 2, True)
+expect(run, {"message": "Card **** was declin"})
+
+case("No digit of the card number is left, wherever it is in the message")
+run = trace(log_graph, {"message": "4417, yes, 4417", "card": "4417"})
+expect(run, {"message": "****, yes, ****"})
+run = trace(log_graph, {"message": "Please charge 55006611 today", "card": "55006611"})
+expect(run, {"message": "Please charge **** t"})
+
+case("`length` is the length of the original message")
+expect(trace(log_graph, {"message": "No card", "card": "4417"}), {"length": 7})
+expect(run, {"length": 28})
+
+case("The run takes no more than two steps")
+expect_value("by_step(run)[2:]", by_step(run)[2:], [])
 
 # %% hidden
-run = trace(log_graph, {"message": "Please charge 55006611 today", "card": "55006611"})
-expect(run, {"message": "Please charge **** t", "length": 28})
+case("No digit of the card number is left, wherever it is in the message")
+run = trace(log_graph, {"message": "Refund sent to 909012 on Monday", "card": "909012"})
+expect(run, {"message": "Refund sent to **** "})
+
+case("`length` is the length of the original message")
+expect(run, {"length": 31})
 
 # %% [markdown] hint
 # Each editor starts from the original text, so no rule for choosing between their writes gives you
@@ -839,7 +1006,7 @@ def reporting(probe: str, status: str):
 # - `failing` has the names of all the probes that aren't ok, in **alphabetical** order.
 #
 # Mind what each key holds before its first write. Leave `monitor_graph` as it is: the check calls it
-# with the same reports in different orders.
+# with the same reports in different orders. Don't change a list in place.
 
 
 # %% starter
@@ -873,17 +1040,37 @@ class Monitor(TypedDict):
 
 
 # %% check points=2
-reports = [("mail", "down"), ("web", "ok"), ("disk", "down")]
-expect(trace(monitor_graph(reports), {}), {"status": "down", "failing": ["disk", "mail"]})
-reports = [("disk", "down"), ("mail", "down"), ("web", "ok")]
-expect(trace(monitor_graph(reports), {}), {"status": "down", "failing": ["disk", "mail"]})
+case("`status` is the worst that was reported, in either order")
+for better, worse in [("ok", "down"), ("slow", "down"), ("ok", "slow")]:
+    expect(trace(monitor_graph([("web", better), ("disk", worse)]), {}), {"status": worse})
+    expect(trace(monitor_graph([("disk", worse), ("web", better)]), {}), {"status": worse})
+
+case("`failing` has all the probes that aren't ok, in alphabetical order")
+reports = [("mail", "down"), ("web", "ok"), ("disk", "slow"), ("vpn", "down"), ("api", "slow")]
+reports += [("queue", "down"), ("cache", "slow"), ("login", "down"), ("files", "down")]
+failing = ["api", "cache", "disk", "files", "login", "mail", "queue", "vpn"]
+run = trace(monitor_graph(reports), {})
+expect(run, {"failing": failing})
+expect(trace(monitor_graph(reports[::-1]), {}), {"failing": failing})  # the other way round
+
+case("No list is changed in place")
+expect(run, without=["mutation"])
+
+case('If every probe is ok, `status` is `"ok"` and `failing` is empty')
+run = trace(monitor_graph([("web", "ok"), ("disk", "ok")]), {})
+expect(run, {"status": "ok", "failing": []})
 
 # %% hidden
-for reports in ([("dns", "down"), ("api", "slow")], [("api", "slow"), ("dns", "down")]):
-    expect(trace(monitor_graph(reports), {}), {"status": "down", "failing": ["api", "dns"]})
-for reports in ([("api", "slow"), ("dns", "ok")], [("dns", "ok"), ("api", "slow")]):
-    expect(trace(monitor_graph(reports), {}), {"status": "slow", "failing": ["api"]})
-expect(trace(monitor_graph([("api", "ok"), ("dns", "ok")]), {}), {"status": "ok", "failing": []})
+case("`status` is the worst that was reported, in either order")
+expect(trace(monitor_graph([("dns", "slow"), ("ftp", "ok")]), {}), {"status": "slow"})
+reports = [("ntp", "slow"), ("dns", "down"), ("ftp", "ok"), ("ssh", "slow"), ("cdn", "slow")]
+runs = [trace(monitor_graph(reports), {}), trace(monitor_graph(reports[::-1]), {})]
+for run in runs:
+    expect(run, {"status": "down"})
+
+case("`failing` has all the probes that aren't ok, in alphabetical order")
+for run in runs:
+    expect(run, {"failing": ["cdn", "dns", "ntp", "ssh"]})
 
 # %% [markdown] hint
 # Each key needs a reducer of your own. Test each by swapping its two arguments: the result should
@@ -910,6 +1097,18 @@ def worst(old: str, new: str) -> str:
     return max(old, new, key=["ok", "slow", "down"].index)
 
 
+# %% wrong fails="key:failing"
+def add_sorted(old: list[str], new: list[str]) -> list[str]:
+    return old + new if old < new else new + old
+
+
+# %% wrong fails="mutation"
+def add_sorted(old: list[str], new: list[str]) -> list[str]:
+    old.extend(new)
+    old.sort()
+    return old
+
+
 # %% right
 def worst(old: str, new: str) -> str:
     for status in ["down", "slow"]:
@@ -917,6 +1116,12 @@ def worst(old: str, new: str) -> str:
             return status
     return "ok"
 
+
+# %% [markdown] equivalent
+# - `swap-reducer Monitor.status`: the worse of two statuses is the same in either order.
+# - `swap-reducer worst`: the worse of two statuses is the same in either order.
+# - `swap-reducer Monitor.failing`: the names are sorted after the lists are joined.
+# - `swap-reducer add_sorted`: the names are sorted after the lists are joined.
 
 # %% [markdown] id="joins"
 # ## Bringing branches together
@@ -1040,15 +1245,31 @@ builder.add_edge("book_taxi", "confirm")
 booking_graph = builder.compile()
 
 # %% check points=2
+case("A guest who wants a taxi gets one email, with the room and the taxi")
 run = trace(booking_graph, {"wants_taxi": True})
 expect(run, {"emails": ["Booked: room, taxi"]})
-expect_value("by_step(run)[0]", by_step(run)[0], ["book_room", "find_driver"])
 
-# %% hidden
+case("`book_room` and `find_driver` run in the same step")
+room_steps = [step for step in by_step(run) if "book_room" in step]
+expect_value("room_steps", room_steps, [["book_room", "find_driver"]])
+
+case("A guest who wants no taxi gets one email, with the room")
 expect(trace(booking_graph, {"wants_taxi": False}), {"emails": ["Booked: room"]})
 
+case("The email lists all that was booked")
+run = trace(booking_graph, {"wants_taxi": True, "booked": ["dinner"]})
+expect(run, {"emails": ["Booked: dinner, room, taxi"]})
+
+# %% hidden
+case("The email lists all that was booked")
+run = trace(booking_graph, {"wants_taxi": False, "booked": ["spa"]})
+expect(run, {"emails": ["Booked: spa, room"]})
+run = trace(booking_graph, {"wants_taxi": True, "booked": ["tour", "lunch"]})
+expect(run, {"emails": ["Booked: tour, lunch, room, taxi"]})
+
 # %% [markdown] hint
-# Both ways of waiting pass the check above. Trace a guest who wants no taxi, with each of them.
+# Both ways of waiting work for a guest who wants a taxi. Trace a guest who wants none, with each of
+# them.
 
 # %% [markdown] hint
 # `confirm` must wait for the branches that do run, not for a fixed list of them.
@@ -1118,6 +1339,9 @@ timeline(trace(builder.compile(), {"titles": ["Walking", "Baking", "Knots"]}), s
 #
 # - `hits` is the total number of times that `word` occurs. Use `text.count(word)`.
 # - `found_on` has the numbers of the pages that have it, in order. The first page is number 1.
+#
+# If no page has the word, or there are no pages, they are 0 and `[]`. Don't change the input in
+# place.
 
 
 # %% starter
@@ -1162,14 +1386,44 @@ def scan_page(job: dict) -> dict:
 
 
 # %% check points=2
-run = trace(book_graph, {"pages": ["owl, owl", "a fox", "one owl"], "word": "owl"})
-expect(run, {"hits": 3, "found_on": [1, 3]}, visited=["scan_page"] * 3)
+case("`hits` is the total of `text.count(word)` over all the pages")
+run = trace(book_graph, {"pages": ["owl, owl", "a fox", "an Owl in a bowl"], "word": "owl"})
+expect(run, {"hits": 3})
+
+case("`found_on` has the numbers of the pages with the word, from 1 and in order")
+expect(run, {"found_on": [1, 3]})
+pages = ["a", "bee", "c", "d", "e", "f", "g", "h", "beef", "beet"]
+expect(trace(book_graph, {"pages": pages, "word": "bee"}), {"found_on": [2, 9, 10]})
+
+case("`scan_page` runs once for each page, all in one step")
+scanning = [step for step in by_step(run) if "scan_page" in step]
+expect_value("scanning", scanning, [["scan_page"] * 3])
+
+case("The input is not changed in place")
+expect(run, without=["mutation"])
+
+case("Pages with the same text each count, under their own numbers")
+run = trace(book_graph, {"pages": ["", "a fox", "a fox"], "word": "fox"})
+expect(run, {"hits": 2, "found_on": [2, 3]})
+
+case("With no match or no pages, `hits` is 0 and `found_on` is empty")
+expect(trace(book_graph, {"pages": ["a fox"], "word": "owl"}), {"hits": 0, "found_on": []})
+expect(trace(book_graph, {"pages": [], "word": "owl"}), {"hits": 0, "found_on": []})
 
 # %% hidden
-run = trace(book_graph, {"pages": ["no", "a fox", "no", "a fox"], "word": "fox"})
-expect(run, {"hits": 2, "found_on": [2, 4]})
-expect_value("by_step(run)", by_step(run), [["scan_page"] * 4])
-expect(trace(book_graph, {"pages": ["a fox"], "word": "owl"}), {"hits": 0, "found_on": []})
+case("`hits` is the total of `text.count(word)` over all the pages")
+run = trace(book_graph, {"pages": ["no", "cat, cat, cat", "dog", "two cats"], "word": "cat"})
+expect(run, {"hits": 4})
+
+case("`found_on` has the numbers of the pages with the word, from 1 and in order")
+expect(run, {"found_on": [2, 4]})
+
+case("`scan_page` runs once for each page, all in one step")
+scanning = [step for step in by_step(run) if "scan_page" in step]
+expect_value("scanning", scanning, [["scan_page"] * 4])
+
+case("With no match or no pages, `hits` is 0 and `found_on` is empty")
+expect(trace(book_graph, {"pages": ["up", "down"], "word": "cat"}), {"hits": 0, "found_on": []})
 
 # %% [markdown] hint
 # A worker can't see the state. It needs three things to do its job, so all three go in its `Send`.
@@ -1198,6 +1452,23 @@ def one_per_page(state: Book) -> list[Send]:
     pages, word = state["pages"], state["word"]
     jobs = [{"number": pages.index(text) + 1, "text": text, "word": word} for text in pages]
     return [Send("scan_page", job) for job in jobs]
+
+
+# %% wrong fails="key:found_on"
+class Book(TypedDict):
+    pages: list[str]
+    word: str
+    hits: Annotated[int, operator.add]
+    found_on: Annotated[list[int], lambda old, new: list(set(old + new))]
+
+
+# %% wrong fails="mutation"
+def one_per_page(state: Book) -> list[Send]:
+    sends = []
+    while state["pages"]:
+        job = {"number": len(sends) + 1, "text": state["pages"].pop(0), "word": state["word"]}
+        sends.append(Send("scan_page", job))
+    return sends
 
 
 # %% right
@@ -1288,17 +1559,37 @@ crashing_order = {"amount": 900, "country": "FR", "past_orders": 0, "email": "a@
 quiet_order = {"amount": 900, "country": "UK", "past_orders": 7, "email": "a@b.invalid"}
 
 # %% check points=2
+case("`old_screening` handles `crashing_order` without an error")
+expect(trace(old_screening, crashing_order))
+
+case("`crashing_order` makes `new_screening` raise `InvalidUpdateError`")
 expect(trace(new_screening, crashing_order), error=InvalidUpdateError, finding="parallel-write")
 
 # %% hidden
-expect(trace(old_screening, crashing_order))
+case("`old_screening` handles `crashing_order` without an error")
+expect(trace(screening(BeforeTidying), crashing_order))
+
+case("`crashing_order` makes `new_screening` raise `InvalidUpdateError`")
+expect(trace(screening(AfterTidying), crashing_order), error=InvalidUpdateError)
 
 # %% check="quiet" points=1 title="A flag is lost without an error"
+case("Both graphs handle `quiet_order` without an error")
 old, new = trace(old_screening, quiet_order), trace(new_screening, quiet_order)
 expect(old)
 expect(new)
+
+case("`new_screening` loses a flag that `old_screening` keeps")
 old_flags, new_flags = old.state["flags"], new.state.get("flags", [])
-expect_value("len(new_flags) < len(old_flags)", len(new_flags) < len(old_flags), True)
+expect_value(f"len({new_flags}) < len({old_flags})", len(new_flags) < len(old_flags), True)
+
+# %% hidden
+case("`new_screening` loses a flag that `old_screening` keeps")
+old = trace(screening(BeforeTidying), quiet_order)
+new = trace(screening(AfterTidying), quiet_order)
+expect(old)
+expect(new)
+old_flags, new_flags = old.state["flags"], new.state.get("flags", [])
+expect_value(f"len({new_flags}) < len({old_flags})", len(new_flags) < len(old_flags), True)
 
 # %% [markdown] hint
 # For a crash, two nodes must share a step, and both must write `flags`. Read the router for the
@@ -1324,6 +1615,10 @@ quiet_order = {"amount": 40, "country": "UK", "past_orders": 7, "email": "a@b.in
 crashing_order = {"amount": 501, "country": "JP", "past_orders": 0, "email": "x.invalid"}
 quiet_order = {"amount": 5, "country": "JP", "past_orders": 0, "email": "x.invalid"}
 
+# %% [markdown] equivalent
+# - `memorised find_the_input`: the answer is itself the data, so there is no other to try.
+# - `memorised find_the_input-quiet`: the answer is itself the data, so there is no other to try.
+
 # %% [markdown] id="audit"
 # You may read that removing a reducer always fails loudly. It does so only for an input that takes
 # the parallel path. In sequence, it loses data and says nothing. So **test every fan-out with an
@@ -1341,7 +1636,8 @@ audit(new_screening)
 # depot's name to the number that it holds. There may be no depots at all.
 #
 # A node named `ask_depot` runs once for each depot, all in one step. After that, a node named
-# `decide` runs **exactly once**, even with no depots, and is the last to run.
+# `decide` runs **exactly once**, even with no depots, and is the last to run. Don't change the
+# input in place.
 #
 # | Key | At the end it holds |
 # |---|---|
@@ -1383,18 +1679,59 @@ builder.add_edge("ask_depot", "decide")
 stock_graph = builder.compile()
 
 # %% check points=3
-run = trace(stock_graph, {"wanted": 10, "depots": {"York": 4, "Hull": 0, "Bath": 7}})
-expect(run, {"available": 11, "sold_out": ["Hull"], "enough": True})
-expect_value("by_step(run)[-2:]", by_step(run)[-2:], [["ask_depot"] * 3, ["decide"]])
+case("`available` is the total held by all the depots")
+run = trace(stock_graph, {"wanted": 7, "depots": {"York": 4, "Hull": 0, "Bath": 4}})
+expect(run, {"available": 8})
 
-# %% hidden
-run = trace(stock_graph, {"wanted": 5, "depots": {"Wick": 0, "Ayr": 0, "Rye": 4}})
-expect(run, {"available": 4, "sold_out": ["Wick", "Ayr"], "enough": False})
+case("`ask_depot` runs once for each depot, all in one step")
+asking = [step for step in by_step(run) if "ask_depot" in step]
+expect_value("asking", asking, [["ask_depot"] * 3])
+
+case("`decide` runs exactly once, and is the last to run")
 expect_value('run.visited.count("decide")', run.visited.count("decide"), 1)
-expect(trace(stock_graph, {"wanted": 4, "depots": {"Rye": 4}}), {"enough": True})
+expect_value("by_step(run)[-1]", by_step(run)[-1], ["decide"])
+
+case("The input is not changed in place")
+expect(run, without=["mutation"])
+
+case("`enough` says whether `available` is at least `wanted`")
+expect(run, {"enough": True})
+all_in_stock = trace(stock_graph, {"wanted": 4, "depots": {"Rye": 4}})
+expect(all_in_stock, {"enough": True})
+expect(trace(stock_graph, {"wanted": 5, "depots": {"Rye": 4}}), {"enough": False})
+
+case("`sold_out` names the depots that hold 0, in the order of `depots`")
+expect(all_in_stock, {"sold_out": []})
+depots = {"Wick": 0, "Ayr": 0, "Rye": 1, "Ely": 0, "Looe": 0}
+run = trace(stock_graph, {"wanted": 1, "depots": depots})
+expect(run, {"sold_out": ["Wick", "Ayr", "Ely", "Looe"]})
+run = trace(stock_graph, {"wanted": 1, "depots": {"Ely": 0, "Wick": 0, "Looe": 0, "Ayr": 0}})
+expect(run, {"sold_out": ["Ely", "Wick", "Looe", "Ayr"]})
+
+case("With no depots, `decide` still runs once and all three keys are right")
 run = trace(stock_graph, {"wanted": 1, "depots": {}})
 expect(run, {"available": 0, "sold_out": [], "enough": False})
 expect_value('run.visited.count("decide")', run.visited.count("decide"), 1)
+expect(trace(stock_graph, {"wanted": 0, "depots": {}}), {"enough": True})
+
+case("`ask_depot` runs once for each depot, all in one step")
+expect_value('run.visited.count("ask_depot")', run.visited.count("ask_depot"), 0)
+
+# %% hidden
+case("`available` is the total held by all the depots")
+run = trace(stock_graph, {"wanted": 9, "depots": {"Troon": 0, "Deal": 2, "Bude": 0, "Oban": 7}})
+expect(run, {"available": 9})
+
+case("`enough` says whether `available` is at least `wanted`")
+expect(run, {"enough": True})
+expect(trace(stock_graph, {"wanted": 6, "depots": {"Deal": 2, "Oban": 3}}), {"enough": False})
+
+case("`sold_out` names the depots that hold 0, in the order of `depots`")
+expect(run, {"sold_out": ["Troon", "Bude"]})
+
+case("With no depots, `decide` still runs once and all three keys are right")
+run = trace(stock_graph, {"wanted": 3, "depots": {}})
+expect(run, {"available": 0, "sold_out": [], "enough": False})
 
 # %% [markdown] hint
 # Which keys do the workers write? Those need reducers. The workers all finish in the same step, so
@@ -1415,6 +1752,30 @@ def one_per_depot(state: Stock) -> list[Send]:
 def ask_depot(job: dict) -> dict:
     sold_out = [] if job["held"] else [job["name"]]
     return {"available": job["held"], "sold_out": sold_out, "enough": job["held"] > 0}
+
+
+# %% wrong fails="key:sold_out"
+def one_per_depot(state: Stock) -> list[Send] | str:
+    depots = sorted(state["depots"].items())
+    return [Send("ask_depot", {"name": name, "held": held}) for name, held in depots] or "decide"
+
+
+# %% wrong fails="key:enough"
+def decide(state: Stock) -> dict:
+    if not state["depots"]:
+        return {"enough": False}
+    return {"enough": state["available"] >= state["wanted"]}
+
+
+# %% wrong fails="value"
+def one_per_depot(state: Stock) -> list[Send]:
+    depots = state["depots"].items() or [(None, 0)]
+    return [Send("ask_depot", {"name": name, "held": held}) for name, held in depots]
+
+
+def ask_depot(job: dict) -> dict:
+    is_sold_out = job["name"] is not None and job["held"] == 0
+    return {"available": job["held"], "sold_out": [job["name"]] if is_sold_out else []}
 
 
 # %% right
