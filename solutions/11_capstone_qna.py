@@ -138,6 +138,7 @@ timeline(trace(retrieve_bench, {"query": Query(text="How do I delete a message?"
 # - The pages go in the order in which their children first appear.
 # - A prompt has only so much room, so write at most `limit` **different** pages.
 # - An index can be out of date. Skip a child whose page is no longer in `pages`.
+# - Return only what is new, and change nothing in place.
 
 
 # %% starter
@@ -160,27 +161,52 @@ def make_to_parents(pages: list[Document], limit: int):
 
 
 # %% check points=1
-ant, bee, cat = doc("ant", "All on ants"), doc("bee", "All on bees"), doc("cat", "All on cats")
-graph = bench({"to_parents": make_to_parents([ant, bee, cat], 3)})
-run = trace(graph, {"child_docs": [doc("cat", "Purrs"), doc("ant", "Digs")]})
+case("The pages are those of the children, in the children's order")
+ant, bee, cat, dog = [doc(name, "A whole page") for name in ["ant", "bee", "cat", "dog"]]
+graph = bench({"to_parents": make_to_parents([ant, bee, cat, dog, doc("elk")], 9)})
+run = trace(graph, {"child_docs": [doc("cat"), doc("ant"), doc("dog"), doc("bee")]})
+expect(run, {"parent_docs": [cat, ant, dog, bee]})
+run = trace(graph, {"child_docs": [doc("bee"), doc("dog"), doc("ant"), doc("cat")]})
+expect(run, {"parent_docs": [bee, dog, ant, cat]})
+
+case("A page takes the place of its first child")
+children = [doc("cat", "Purrs"), doc("ant", "Digs"), doc("cat", "Naps")]
+run = trace(graph, {"child_docs": children, "log_messages": ["asked", "searched"]})
 expect(run, {"parent_docs": [cat, ant]})
 
+case("The node returns only what is new, and changes nothing in place")
+expect(run, without=["resent-values", "mutation"])
+
+case("With no children, there are no pages")
+expect(trace(graph, {"child_docs": []}), {"parent_docs": []})
+
 # %% hidden
+case("A page takes the place of its first child")
 shelf = [doc(name, name * 3) for name in "wxyz"]
 graph = bench({"to_parents": make_to_parents(shelf, 9)})
 run = trace(graph, {"child_docs": [doc("y"), doc("z"), doc("w"), doc("y")]})
 expect(run, {"parent_docs": [shelf[2], shelf[3], shelf[0]]})
-expect(trace(graph, {"child_docs": []}), {"parent_docs": []})
 
 # %% check="limit" points=1 title="It fills its limit with different pages"
-ant, bee, cat = doc("ant", "All on ants"), doc("bee", "All on bees"), doc("cat", "All on cats")
-graph = bench({"to_parents": make_to_parents([ant, bee, cat], 2)})
-run = trace(
-    graph, {"child_docs": [doc("bee", "Hums"), doc("bee", "Stings"), doc("cat"), doc("ant")]}
-)
+case("Only the first `limit` pages are written")
+ant, bee, cat, dog = [doc(name, "A whole page") for name in ["ant", "bee", "cat", "dog"]]
+graph = bench({"to_parents": make_to_parents([ant, bee, cat, dog], 3)})
+run = trace(graph, {"child_docs": [doc("ant"), doc("bee"), doc("cat"), doc("dog")]})
+expect(run, {"parent_docs": [ant, bee, cat]})
+graph = bench({"to_parents": make_to_parents([ant, bee, cat, dog], 2)})
+run = trace(graph, {"child_docs": [doc("dog"), doc("cat"), doc("bee"), doc("ant")]})
+expect(run, {"parent_docs": [dog, cat]})
+
+case("Two children of one page use only one place")
+run = trace(graph, {"child_docs": [doc("bee", "Hums"), doc("bee", "Stings"), doc("cat")]})
 expect(run, {"parent_docs": [bee, cat]})
 
+case("A child whose page is gone is skipped, and uses no place")
+run = trace(graph, {"child_docs": [doc("dodo"), doc("ant"), doc("moa"), doc("dog")]})
+expect(run, {"parent_docs": [ant, dog]})
+
 # %% hidden
+case("A child whose page is gone is skipped, and uses no place")
 shelf = [doc(name, name * 3) for name in "wxyz"]
 graph = bench({"to_parents": make_to_parents(shelf, 1)})
 run = trace(graph, {"child_docs": [doc("gone"), doc("x"), doc("w")]})
@@ -217,6 +243,28 @@ def make_to_parents(pages: list[Document], limit: int):
     def to_parents(state: QnaState) -> dict:
         names = list(dict.fromkeys(ids(state["child_docs"])))
         return {"parent_docs": [by_id[name] for name in names[:limit]]}
+
+    return to_parents
+
+
+# %% wrong fails="key:parent_docs"
+def make_to_parents(pages: list[Document], limit: int):
+    by_id = {page.metadata["parent_id"]: page for page in pages}
+
+    def to_parents(state: QnaState) -> dict:
+        names = list(dict.fromkeys(ids(state["child_docs"])))[:limit]
+        return {"parent_docs": [by_id[name] for name in names if name in by_id]}
+
+    return to_parents
+
+
+# %% wrong fails="resent-values"
+def make_to_parents(pages: list[Document], limit: int):
+    def to_parents(state: QnaState) -> dict:
+        found = [
+            page for name in ids(state["child_docs"]) for page in pages if [name] == ids([page])
+        ]
+        return {**state, "parent_docs": merge_unique_docs([], found)[:limit]}
 
     return to_parents
 
@@ -290,7 +338,9 @@ predicted(trace(bench(searches), {}), {**empty, **guess_merge})
 # them run together. Mend `make_fallback`, and leave `QnaState` as it is.
 #
 # - `relevance_score` and `child_docs` describe the first search, and must stay as they are.
-# - Only hits that score `GOOD_SCORE` or more go to `parent_docs`. There may be none at all.
+# - Only hits that score `GOOD_SCORE` or more go to `parent_docs`, best first. There may be none
+#   at all.
+# - Return only what is new, and change nothing in place.
 
 
 # %% starter fails="parallel-write"
@@ -312,43 +362,76 @@ def make_fallback(retriever):
 
 
 # %% check points=1
+case("Two fallbacks can run together")
 first = KeywordRetriever(documents=[doc("a", "red fox"), doc("b", "grey owl")])
 second = KeywordRetriever(documents=[doc("c", "sly fox"), doc("a", "red fox")])
 graph = bench({"search_faq": make_fallback(first), "search_fuzzy": make_fallback(second)})
-run = trace(graph, {"query": Query(text="fox"), "relevance_score": 0.2})
-expect(run, {"relevance_score": 0.2})
+given = {"query": Query(text="fox"), "relevance_score": 0.2, "child_docs": [doc("k")]}
+run = trace(graph, {**given, "log_messages": ["asked", "searched"]})
+expect(run)
+
+case("The good hits of both reach `parent_docs`")
 expect_value('ids(run.state["parent_docs"])', ids(run.state["parent_docs"]), ["a", "c"])
 
+case("The node returns only what is new, and changes nothing in place")
+expect(run, without=["resent-values", "mutation"])
+
+case("`relevance_score` and `child_docs` stay as they are")
+expect(run, {"relevance_score": 0.2, "child_docs": [doc("k")]})
+run = trace(graph, {"query": Query(text="fox")})
+expect(run, {"relevance_score": ABSENT, "child_docs": ABSENT})
+
 # %% hidden
-graph = bench({"search_faq": make_fallback(KeywordRetriever(documents=[doc("e", "elk")]))})
-given = {"query": Query(text="elk"), "relevance_score": 0.1, "child_docs": [doc("k")]}
+case("The good hits of both reach `parent_docs`")
+first = KeywordRetriever(documents=[doc("e", "elk")])
+second = KeywordRetriever(documents=[doc("f", "elk")])
+graph = bench({"search_faq": make_fallback(first), "search_fuzzy": make_fallback(second)})
+given = {"query": Query(text="elk"), "relevance_score": 0.1, "child_docs": [doc("m")]}
 run = trace(graph, given)
-expect(run, {"relevance_score": 0.1, "child_docs": [doc("k")]})
-expect_value('ids(run.state["parent_docs"])', ids(run.state["parent_docs"]), ["e"])
+expect(run)
+expect_value('ids(run.state["parent_docs"])', ids(run.state["parent_docs"]), ["e", "f"])
+
+case("`relevance_score` and `child_docs` stay as they are")
+expect(run, {"relevance_score": 0.1, "child_docs": [doc("m")]})
 
 # %% check="good" points=1 title="It keeps only good hits"
-animals = KeywordRetriever(
-    documents=[doc("a", "red hen"), doc("b", "red fox"), doc("c", "old elk")]
-)
-run = trace(bench({"search_faq": make_fallback(animals)}), {"query": Query(text="red fox")})
-expect(run)
-expect_value('ids(run.state["parent_docs"])', ids(run.state["parent_docs"]), ["b"])
+case("Every good hit is kept, best first")
+from langchain_core.runnables import RunnableLambda
+
+
+def search(hits: list[Document]):
+    retriever = RunnableLambda(lambda text: hits)  # it finds these hits for any question
+    return trace(bench({"search_faq": make_fallback(retriever)}), {"query": Query(text="any")})
+
+
+def hit(name: str, score: float) -> Document:
+    return Document("", metadata={"parent_id": name, "score": score})
+
+
+good = [hit("c", 0.9), hit("a", 0.8), hit("b", 0.7)]
+expect(search(good), {"parent_docs": good})
+
+case("A hit below `GOOD_SCORE` is left out")
+expect(search([hit("a", 0.9), hit("b", 0.59)]), {"parent_docs": [hit("a", 0.9)]})
+expect(search([hit("b", 0.3)]), {"parent_docs": []})
+
+case("A hit of exactly `GOOD_SCORE` is kept")
+expect(search([hit("a", 0.6)]), {"parent_docs": [hit("a", 0.6)]})
+
+case("A search may find nothing at all")
+expect(search([]), {"parent_docs": []})
 
 # %% hidden
+case("A hit below `GOOD_SCORE` is left out")
+scored = [hit("x", 1.0), hit("y", 0.65), hit("z", 0.5)]
+expect(search(scored), {"parent_docs": scored[:2]})
+
+case("A hit of exactly `GOOD_SCORE` is kept")
 colours = KeywordRetriever(documents=[doc("p", "pink teal plum"), doc("q", "gold jade rust")])
 graph = bench({"search_faq": make_fallback(colours)})
-expect(trace(graph, {"query": Query(text="whale")}), {"parent_docs": []})
-expect(trace(graph, {"query": Query(text="pink whale")}), {"parent_docs": []})
 run = trace(graph, {"query": Query(text="gold jade rust pink teal")})
 expect(run)
 expect_value('ids(run.state["parent_docs"])', ids(run.state["parent_docs"]), ["q"])
-
-from langchain_core.runnables import RunnableLambda
-
-scores = {"x": 0.9, "y": 0.6, "z": 0.59}
-scored = [Document("", metadata={"parent_id": name, "score": scores[name]}) for name in scores]
-graph = bench({"search_faq": make_fallback(RunnableLambda(lambda text: scored))})
-expect(trace(graph, {"query": Query(text="any")}), {"parent_docs": scored[:2]})
 
 # %% [markdown] hint
 # Of the two keys that the node writes, which has no reducer? Does a fallback need to write it?
@@ -367,7 +450,7 @@ def make_fallback(retriever):
     return fallback
 
 
-# %% wrong fails="value"
+# %% wrong fails="key:parent_docs"
 def make_fallback(retriever):
     return lambda state: {"parent_docs": retriever.invoke(state["query"].text)}
 
@@ -383,7 +466,7 @@ def make_fallback(retriever):
     return fallback
 
 
-# %% wrong fails="value"
+# %% wrong fails="key:parent_docs"
 def make_fallback(retriever):
     def fallback(state: QnaState) -> dict:
         hits = retriever.invoke(state["query"].text)
@@ -398,6 +481,17 @@ def make_fallback(retriever):
         hits = retriever.invoke(state["query"].text)
         is_good = hits and hits[0].metadata["score"] >= GOOD_SCORE
         return {"parent_docs": hits[:1] if is_good else []}
+
+    return fallback
+
+
+# %% wrong fails="error:IndexError"
+def make_fallback(retriever):
+    def fallback(state: QnaState) -> dict:
+        hits = retriever.invoke(state["query"].text)
+        if hits[0].metadata["score"] < GOOD_SCORE:
+            return {}
+        return {"parent_docs": [h for h in hits if h.metadata["score"] >= GOOD_SCORE]}
 
     return fallback
 
@@ -480,6 +574,8 @@ labels_in("Bees hum [source: bee]. They sting [source: bee], and purr [source: c
 # count is 0.
 #
 # If the model call failed, there is no `answer` at all. That counts as 0 too.
+#
+# Return only what is new, and change nothing in place.
 
 
 # %% starter
@@ -495,29 +591,63 @@ def grade(state: QnaState) -> dict:
 
 
 # %% check points=1
+case("The count is the number of pages that the labels name")
 graph = bench({"grade": grade})
-text = "Hums [source: bee]. Digs [source: ant]. Stings [source: bee]."
-run = trace(graph, {"answer": text, "parent_docs": [doc("ant"), doc("bee"), doc("cat")]})
+pages = [doc("ant"), doc("bee"), doc("cat")]
+text = "Hums [source: bee]. Digs, unlike a cat [source: ant]."
+given = {"answer": text, "parent_docs": pages, "log_messages": ["asked", "searched"]}
+run = trace(graph, given)
 expect(run, {"citation_count": 2})
 
+case("The node returns only what is new, and changes nothing in place")
+expect(run, without=["resent-values", "mutation"])
+
+case("A page that is cited twice counts once")
+text = "Hums [source: bee]. Digs [source: ant]. Stings [source: bee]. Naps [source: cat]."
+expect(trace(graph, {"answer": text, "parent_docs": pages}), {"citation_count": 3})
+
+case("An answer without labels counts as 0, whatever the last count was")
+run = trace(graph, {"answer": "No idea.", "parent_docs": pages, "citation_count": 3})
+expect(run, {"citation_count": 0})
+
+case("A missing `answer` counts as 0")
+expect(trace(graph, {"parent_docs": pages, "citation_count": 3}), {"citation_count": 0})
+
 # %% hidden
-graph = bench({"grade": grade})
+case("The count is the number of pages that the labels name")
 run = trace(graph, {"answer": "An elk [source: owl].", "parent_docs": [doc("elk"), doc("owl")]})
 expect(run, {"citation_count": 1})
-expect(trace(graph, {"parent_docs": [doc("elk")], "citation_count": 3}), {"citation_count": 0})
+
+case("A missing `answer` counts as 0")
+expect(trace(graph, {"parent_docs": [doc("elk")], "citation_count": 1}), {"citation_count": 0})
 
 # %% check="invented" points=1 title="It catches an invented source"
-text = "Hums [source: bee]. Barks [source: dog]."
-run = trace(bench({"grade": grade}), {"answer": text, "parent_docs": [doc("ant"), doc("bee")]})
-expect(run, {"citation_count": 0})
+case("Sources that are in `parent_docs` are counted")
+graph = bench({"grade": grade})
+pages = [doc("ant"), doc("bee")]
+run = trace(graph, {"answer": "[source: bee] [source: ant]", "parent_docs": pages})
+expect(run, {"citation_count": 2})
+
+case("One invented source makes the count 0")
+for text in ["[source: bee] [source: dog]", "[source: dog] [source: bee]"]:
+    expect(trace(graph, {"answer": text, "parent_docs": pages}), {"citation_count": 0})
+
+case("A name that is only close to a page's name is invented")
+for text in ["[source: be]", "[source: bees]"]:
+    expect(trace(graph, {"answer": text, "parent_docs": pages}), {"citation_count": 0})
+
+case("With no pages, every source is invented")
+expect(trace(graph, {"answer": "[source: bee]", "parent_docs": []}), {"citation_count": 0})
 
 # %% hidden
-graph = bench({"grade": grade})
-pair = [doc("elk"), doc("owl")]
-run = trace(graph, {"answer": "[source: el] [source: owl]", "parent_docs": pair})
+case("Sources that are in `parent_docs` are counted")
+pages = [doc("elk"), doc("owl"), doc("yak")]
+text = "[source: elk] [source: owl] [source: yak]"
+expect(trace(graph, {"answer": text, "parent_docs": pages}), {"citation_count": 3})
+
+case("A name that is only close to a page's name is invented")
+run = trace(graph, {"answer": "[source: el] [source: owl]", "parent_docs": pages})
 expect(run, {"citation_count": 0})
-run = trace(graph, {"answer": "[source: elk] [source: owl]", "parent_docs": pair})
-expect(run, {"citation_count": 2})
 
 # %% [markdown] hint
 # You have two lists of names: `labels_in(...)` of the answer, and `ids(...)` of the pages.
@@ -537,6 +667,13 @@ def grade(state: QnaState) -> dict:
 def grade(state: QnaState) -> dict:
     cited = set(labels_in(state["answer"]))
     return {"citation_count": len(cited) if cited <= set(ids(state["parent_docs"])) else 0}
+
+
+# %% wrong fails="key:citation_count"
+def grade(state: QnaState) -> dict:
+    cited = set(labels_in(state.get("answer", "")))
+    known = " ".join(ids(state["parent_docs"]))
+    return {"citation_count": len(cited) if all(name in known for name in cited) else 0}
 
 
 # %% right
@@ -581,7 +718,8 @@ def retry_bench(retry_node, router, counts: list):
 # `MAX_RETRIES` retries have been made. Otherwise it chooses `"retry"`, and the node `retry` counts
 # one more in `retry_count`. In production, one hopeless question ran up a bill all night.
 #
-# Mend both functions. A missing `retry_count` or `citation_count` means 0.
+# Mend both functions. A missing `retry_count` or `citation_count` means 0. Return only what is
+# new, and change nothing in place.
 
 
 # %% starter fails="endless-loop"
@@ -607,21 +745,49 @@ def after_grade(state: QnaState) -> str:
 
 
 # %% check points=1
-run = trace(retry_bench(retry, after_grade, [0]), {})
+case("An answer that cites a page gets no retry")
+for count in [1, 3]:
+    run = trace(retry_bench(retry, after_grade, [count]), {"retry_count": 0})
+    expect(run, visited=["grade"])
+
+case("A hopeless question gets exactly `MAX_RETRIES` retries")
+hopeless = retry_bench(retry, after_grade, [0])
+run = trace(hopeless, {"retry_count": 0})
 expect(run, {"retry_count": 2}, visited=["grade", "retry", "grade", "retry", "grade"])
 
+case("The functions return only what is new, and change nothing in place")
+expect(run, without=["resent-values", "mutation"])
+
+case("The retries stop once an answer cites a page")
+run = trace(retry_bench(retry, after_grade, [0, 1]), {"retry_count": 0})
+expect(run, {"retry_count": 1}, visited=["grade", "retry", "grade"])
+
+case("Retries that were made before count towards the limit")
+expect(trace(hopeless, {"retry_count": 1}), visited=["grade", "retry", "grade"])
+expect(trace(hopeless, {"retry_count": 3}), visited=["grade"])
+
 # %% hidden
-expect(trace(retry_bench(retry, after_grade, [1]), {}), visited=["grade"])
-run = trace(retry_bench(retry, after_grade, [0]), {"retry_count": 1})
+case("Retries that were made before count towards the limit")
+expect(trace(hopeless, {"retry_count": 2}), {"retry_count": 2}, visited=["grade"])
+run = trace(retry_bench(retry, after_grade, [0, 4]), {"retry_count": 1})
 expect(run, {"retry_count": 2}, visited=["grade", "retry", "grade"])
 
 # %% check="broken" points=1 title="It copes with a missing count"
-run = trace(retry_bench(retry, after_grade, [None, 2]), {})
+case("A missing `retry_count` means 0")
+run = trace(retry_bench(retry, after_grade, [0, 2]), {})
 expect(run, {"retry_count": 1}, visited=["grade", "retry", "grade"])
 
+case("A missing `citation_count` means 0")
+run = trace(retry_bench(retry, after_grade, [None, 2]), {"retry_count": 0})
+expect(run, visited=["grade", "retry", "grade"])
+
+case("The run ends even if `citation_count` is never written")
+expect(trace(retry_bench(retry, after_grade, [None]), {}))
+
 # %% hidden
-run = trace(retry_bench(retry, after_grade, [None, 1]), {"retry_count": 0})
-expect(run, {"retry_count": 1, "citation_count": 1})
+case("A missing `citation_count` means 0")
+run = trace(retry_bench(retry, after_grade, [None, 5]), {"answer": "Hoots."})
+expect(run, {"retry_count": 1, "citation_count": 5})
 
 # %% [markdown] hint
 # Look up `retry_count` in `QnaState`. Is a write to it an amount to add, or the new total?
@@ -648,6 +814,22 @@ def after_grade(state: QnaState) -> str:
 # %% wrong fails="visited"
 def after_grade(state: QnaState) -> str:
     if state.get("citation_count", 0) > 1 or state.get("retry_count", 0) >= MAX_RETRIES:
+        return "respond"
+    return "retry"
+
+
+# %% wrong fails="endless-loop"
+def after_grade(state: QnaState) -> str:
+    if "citation_count" not in state:
+        return "retry"
+    if state["citation_count"] > 0 or state.get("retry_count", 0) >= MAX_RETRIES:
+        return "respond"
+    return "retry"
+
+
+# %% wrong fails="endless-loop"
+def after_grade(state: QnaState) -> str:
+    if state.get("citation_count", 0) > 0 or state.get("retry_count", 0) == MAX_RETRIES:
         return "respond"
     return "retry"
 
@@ -685,11 +867,13 @@ print(repr(crashed.error), f"{perf_counter() - started:.3f} s")
 # Finish `observed`, which does the work of both `timed` and `safe_node` from lesson 07. Its `wrapped`
 # calls `node` once, and returns that node's update with one more entry in `timings`.
 #
-# - The entry is `{"node": name, "seconds": ...}`, with the time that the call took. If you round it,
-#   keep 4 decimal places. If the update has `timings` of its own, those come first.
+# - The entry is `{"node": name, "seconds": ...}`, with the time that the call took, by
+#   `perf_counter`. If you round it, keep at least 3 decimal places. If the update has `timings` of
+#   its own, those come first.
 # - If `node` raises an error, write the timing all the same, and one entry in `errors`. For
 #   `broken_search` that is `{"node": name, "type": "TimeoutError", "message": "no reply"}`.
 # - `node` can still pause for a person with `interrupt`.
+# - Return only what is new, and change nothing in place.
 
 
 # %% starter
@@ -719,61 +903,114 @@ def observed(name: str, node):
 
 
 # %% check points=1
-graph = bench({"generate": observed("generate", lambda state: {"answer": "Yes."})})
-timing = {"node": "generate", "seconds": float}
-expect(trace(graph, {}), {"answer": "Yes.", "timings": [timing], "errors": []})
+case("The node gets the state, and its whole update is kept")
+from time import sleep
+
+calls, pause = [], 0
+
+
+def shout(state: QnaState) -> dict:
+    calls.append("shout")
+    sleep(pause)
+    return {"answer": state["answer"].upper(), "errors": [{"node": "inner"}]}
+
+
+graph = bench({"shout": observed("shout", shout)})
+run = trace(graph, {"answer": "yes"})
+expect(run, {"answer": "YES", "errors": [{"node": "inner"}]})
+
+case("The node is called once")
+expect_value("calls", calls, ["shout"])
+
+case("`timings` gains one entry, under the given name")
+expect(run, {"timings": [{"node": "shout", "seconds": float}]})
+
+case("`seconds` is the time that this call took")
+for pause in [0.03, 0.003]:
+    before = perf_counter()
+    seconds = trace(graph, {"answer": "yes"}).state["timings"][0]["seconds"]
+    least, most = pause - 0.001, perf_counter() - before + 0.001
+    expect_value(f"{least:.3f} <= {seconds} <= {most:.3f}", least <= seconds <= most, True)
+
+case("The update's own timings come first, and earlier ones are not repeated")
+earlier, inner = {"node": "earlier", "seconds": 1.5}, {"node": "inner", "seconds": 0.5}
+graph = bench({"nested": observed("outer", lambda state: {"timings": [inner]})})
+run = trace(graph, {"timings": [earlier], "log_messages": ["asked", "searched"]})
+expect(run, {"timings": [earlier, inner, {"node": "outer", "seconds": float}]})
+
+case("The wrapper returns only what is new, and changes nothing in place")
+expect(run, without=["resent-values", "mutation"])
 
 # %% hidden
-spans = []
+case("The node gets the state, and its whole update is kept")
+x, y = {"node": "x", "seconds": 0.25}, {"node": "y", "seconds": 2.0}
+count = observed("count", lambda s: {"citation_count": len(s["answer"]), "timings": [x, y]})
+run = trace(bench({"count": count}), {"answer": "Maybe."})
+expect(run, {"citation_count": 6, "errors": []})
 
-
-def busy(state: QnaState) -> dict:
-    before = perf_counter()
-    total = sum(range(300_000))
-    spans.append(perf_counter() - before)
-    return {"citation_count": total, "timings": [{"node": "inner", "seconds": 0.5}]}
-
-
-graph = bench({"busy": observed("outer", busy)})
-earlier = {"node": "earlier", "seconds": 1.5}
-before_run = perf_counter()
-run = trace(graph, {"timings": [earlier]})
-whole_run = perf_counter() - before_run
-own = [{"node": "inner", "seconds": 0.5}, {"node": "outer", "seconds": float}]
-expect(run, {"timings": [earlier, *own]})
-seconds = run.state["timings"][-1]["seconds"]
-expect_value(
-    "node_time <= seconds <= run_time", spans[0] - 0.001 <= seconds <= whole_run + 0.001, True
-)
-expect_value("len(calls_of_the_node)", len(spans), 1)
+case("The update's own timings come first, and earlier ones are not repeated")
+expect(run, {"timings": [x, y, {"node": "count", "seconds": float}]})
 
 # %% check="errors" points=1 title="It records a failure"
+case("A failure adds one entry to `errors`, with its own name, type and message")
+from time import sleep
+
+calls = []
+
+
+def slow_failure(state: QnaState) -> dict:
+    calls.append("slow_failure")
+    sleep(0.01)
+    raise ValueError("bad reply")
+
+
 run = trace(bench({"search_faq": observed("search_faq", broken_search)}), {})
-failure = {"node": "search_faq", "type": "TimeoutError", "message": "no reply"}
-expect(run, {"errors": [failure], "timings": [{"node": "search_faq", "seconds": float}]})
+first = {"node": "search_faq", "type": "TimeoutError", "message": "no reply"}
+expect(run, {"errors": [first]})
+graph = bench({"slow": observed("generate", slow_failure)})
+run = trace(graph, {"errors": [first], "log_messages": ["asked", "searched"]})
+second = {"node": "generate", "type": "ValueError", "message": "bad reply"}
+expect(run, {"errors": [first, second]})
+
+case("A node that fails is called once")
+expect_value("calls", calls, ["slow_failure"])
+
+case("A failure is timed too")
+expect(run, {"timings": [{"node": "generate", "seconds": float}]})
+seconds = run.state["timings"][0]["seconds"]
+expect_value(f"{seconds} >= 0.009", seconds >= 0.009, True)
+
+case("A failure leaves the rest of the state as it is")
+expect(run, {"answer": ABSENT}, without=["resent-values", "mutation"])
 
 # %% hidden
-graph = bench(
-    {"a": observed("a", lambda state: {"answer": 1 / 0}), "b": observed("b", broken_search)}
-)
-failures = [
-    {"node": "a", "type": "ZeroDivisionError", "message": "division by zero"},
-    {"node": "b", "type": "TimeoutError", "message": "no reply"},
-]
-expect(trace(graph, {}), {"errors": failures, "answer": ABSENT})
+case("A failure adds one entry to `errors`, with its own name, type and message")
+graph = bench({"a": observed("a", lambda state: {"answer": 1 / 0})})
+failure = {"node": "a", "type": "ZeroDivisionError", "message": "division by zero"}
+expect(trace(graph, {}), {"errors": [failure]})
 
 # %% check="pause" points=1 title="It lets a node pause"
-approve = observed("approve", lambda state: {"answer": interrupt("Send it?")})
-run = trace(bench({"approve": approve}, InMemorySaver()), {}, {"configurable": {"thread_id": "1"}})
-expect(run, {"errors": []}, waiting=["approve"])
-
-# %% hidden
+case("`interrupt` pauses the run, and is not recorded as an error")
 from langgraph.types import Command
 
+approve = observed("approve", lambda state: {"answer": interrupt("Send it?")})
+graph = bench({"approve": approve}, InMemorySaver())
+thread = {"configurable": {"thread_id": "1"}}
+expect(trace(graph, {}, thread), {"errors": []}, waiting=["approve"])
+
+case("The run goes on with the person's answer")
+run = trace(graph, Command(resume="Yes."), thread)
+expect(run, {"answer": "Yes.", "errors": []}, waiting=[])
+
+# %% hidden
+case("`interrupt` pauses the run, and is not recorded as an error")
 review = observed("review", lambda state: {"answer": interrupt("Well?")})
-graph, thread = bench({"review": review}, InMemorySaver()), {"configurable": {"thread_id": "2"}}
-expect(trace(graph, {}, thread), waiting=["review"])
-expect(trace(graph, Command(resume="Fine."), thread), {"answer": "Fine.", "errors": []}, waiting=[])
+graph = bench({"review": review}, InMemorySaver())
+expect(trace(graph, {}, thread), {"errors": []}, waiting=["review"])
+
+case("The run goes on with the person's answer")
+run = trace(graph, Command(resume="Fine."), thread)
+expect(run, {"answer": "Fine.", "errors": []}, waiting=[])
 
 # %% [markdown] hint
 # Let the `try` end with an `update` either way: the node's own, or one with just the error. Add the
@@ -829,6 +1066,39 @@ def observed(name: str, node):
     return wrapped
 
 
+# %% wrong fails="value"
+def observed(name: str, node):
+    def wrapped(state: QnaState) -> dict:
+        start = perf_counter()
+        try:
+            out = node(state)
+        except GraphBubbleUp:
+            raise
+        except Exception as e:
+            failure = {"node": name, "type": type(e).__name__, "message": str(e)}
+            return {"errors": [failure], "timings": [{"node": name, "seconds": 0.0}]}
+        mine = [{"node": name, "seconds": perf_counter() - start}]
+        return {**out, "timings": out.get("timings", []) + mine}
+
+    return wrapped
+
+
+# %% wrong fails="key:errors"
+def observed(name: str, node):
+    def wrapped(state: QnaState) -> dict:
+        start, out, errors = perf_counter(), {}, []
+        try:
+            out = node(state)
+        except GraphBubbleUp:
+            raise
+        except Exception as e:
+            errors = [{"node": name, "type": type(e).__name__, "message": str(e)}]
+        mine = [{"node": name, "seconds": perf_counter() - start}]
+        return {**out, "errors": errors, "timings": out.get("timings", []) + mine}
+
+    return wrapped
+
+
 # %% right
 def observed(name: str, node):
     def wrapped(state):
@@ -864,6 +1134,7 @@ Response(text=SORRY, complete=False)
 #   answer, each once, in the order in which they first appear. It is `complete` unless there are
 #   `errors`.
 # - Otherwise, give the apology shown above. An answer without sources never gets out.
+# - Return only what is new, and change nothing in place.
 
 
 # %% starter
@@ -882,26 +1153,60 @@ def respond(state: QnaState) -> dict:
 
 
 # %% check points=1
+case("A cited answer becomes a complete `Response`, with only the source that it names")
+graph = bench({"respond": respond})
+text = "Hums [source: bee]."
+given = {"answer": text, "citation_count": 1, "parent_docs": [doc("ant"), doc("bee")]}
+run = trace(graph, {**given, "log_messages": ["asked", "searched"]})
+expect(run, {"response": Response(text=text, sources=["bee"], complete=True)})
+
+case("The node returns only what is new, and changes nothing in place")
+expect(run, without=["resent-values", "mutation"])
+
+case("The sources come in the order of the labels")
+pages = [doc("ant"), doc("bee"), doc("cat"), doc("dog")]
+for names in [["cat", "ant", "dog", "bee"], ["bee", "dog", "ant", "cat"]]:
+    text = " ".join(f"[source: {name}]" for name in names)
+    run = trace(graph, {"answer": text, "citation_count": 4, "parent_docs": pages})
+    expect(run, {"response": Response(text=text, sources=names)})
+
+case("A source is listed once, where it first appears")
 text = "Hums [source: bee]. Digs [source: ant]. Stings [source: bee]."
-run = trace(bench({"respond": respond}), {"answer": text, "citation_count": 2})
-expect(run, {"response": Response(text=text, sources=["bee", "ant"], complete=True)})
+run = trace(graph, {"answer": text, "citation_count": 2})
+expect(run, {"response": Response(text=text, sources=["bee", "ant"])})
 
 # %% hidden
+case("A source is listed once, where it first appears")
 text = " ".join(f"[source: {name}]" for name in "qzqamxa")
 given = {"answer": text, "citation_count": 5, "parent_docs": [doc(name) for name in "abmqxz"]}
-run = trace(bench({"respond": respond}), given)
-expect(run, {"response": Response(text=text, sources=list("qzamx"))})
+expect(trace(graph, given), {"response": Response(text=text, sources=list("qzamx"))})
 
 # %% check="trouble" points=1 title="It owns up to trouble"
+case("A count of 0 gets the apology")
 graph = bench({"respond": respond})
-run = trace(graph, {"answer": "Barks [source: dog].", "citation_count": 0})
-expect(run, {"response": Response(text=SORRY, complete=False)})
+apology = {"response": Response(text=SORRY, complete=False)}
+expect(trace(graph, {"answer": "Barks [source: dog].", "citation_count": 0}), apology)
+
+case("After an error, a cited answer is still given, but is not `complete`")
 failure = {"node": "search_faq", "type": "TimeoutError", "message": "no reply"}
-run = trace(graph, {"answer": "Hums [source: bee].", "citation_count": 1, "errors": [failure]})
-expect(run, {"response": Response(text="Hums [source: bee].", sources=["bee"], complete=False)})
+text = "Hums [source: bee]."
+run = trace(graph, {"answer": text, "citation_count": 1, "errors": [failure]})
+expect(run, {"response": Response(text=text, sources=["bee"], complete=False)})
+
+case("An answer that was never graded gets the apology")
+expect(trace(graph, {"answer": text, "errors": [failure]}), apology)
+
+case("With no answer at all, the apology still comes")
+expect(trace(graph, {}), apology)
 
 # %% hidden
-expect(trace(bench({"respond": respond}), {}), {"response": Response(text=SORRY, complete=False)})
+case("A count of 0 gets the apology")
+expect(trace(graph, {"answer": "Hoots.", "citation_count": 0}), apology)
+
+case("After an error, a cited answer is still given, but is not `complete`")
+text = "Hoots [source: owl]."
+run = trace(graph, {"answer": text, "citation_count": 1, "errors": [failure, failure]})
+expect(run, {"response": Response(text=text, sources=["owl"], complete=False)})
 
 # %% [markdown] hint
 # When no page is found, neither `generate` nor `grade` runs. Keys with a reducer are always there,
@@ -933,6 +1238,14 @@ def respond(state: QnaState) -> dict:
     if not state.get("citation_count"):
         return {"response": Response(text=SORRY, complete=False)}
     names = sorted(set(labels_in(state["answer"])))
+    return {"response": Response(text=state["answer"], sources=names, complete=not state["errors"])}
+
+
+# %% wrong fails="key:response"
+def respond(state: QnaState) -> dict:
+    if "answer" not in state or state.get("citation_count") == 0:
+        return {"response": Response(text=SORRY, complete=False)}
+    names = list(dict.fromkeys(labels_in(state["answer"])))
     return {"response": Response(text=state["answer"], sources=names, complete=not state["errors"])}
 
 
@@ -1014,51 +1327,78 @@ def build_agent(nodes: dict, router):
 
 
 # %% check points=1
-parts = stand_ins({"retrieve": {"relevance_score": 0.9}, "to_parents": {"parent_docs": [doc("a")]}})
+case("A good score takes the short path, from `retrieve` to `respond`")
+found = {"parent_docs": [doc("a")]}
+parts = stand_ins({"retrieve": {"relevance_score": 0.9}, "to_parents": found})
 run = trace(build_agent(parts, lambda state: "respond"), {})
 log = ["0 retrieve", "1 to_parents", "2 prepare", "3 generate", "4 grade", "5 respond"]
-expect(run, {"log_messages": log})
+expect(run, {"log_messages": log, **found})
+
+case("A score of exactly `GOOD_SCORE` is good")
+parts = stand_ins({"retrieve": {"relevance_score": 0.6}, "to_parents": found})
+expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log})
 
 # %% hidden
-parts = stand_ins({"retrieve": {"relevance_score": 0.6}, "to_parents": {"parent_docs": [doc("b")]}})
-run = trace(build_agent(parts, lambda state: "respond"), {})
-expect(run, {"log_messages": ["0 retrieve", "1 to_parents", "2 prepare", ..., ..., "5 respond"]})
+case("A good score takes the short path, from `retrieve` to `respond`")
+found = {"parent_docs": [doc("b"), doc("c")]}
+parts = stand_ins({"retrieve": {"relevance_score": 0.61}, "to_parents": found})
+expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log, **found})
 
 # %% check="fallback" points=1 title="It falls back in parallel"
-parts = stand_ins({"retrieve": {"relevance_score": 0.3}, "search_faq": {"parent_docs": [doc("a")]}})
-run = trace(build_agent(parts, lambda state: "respond"), {})
+case("A low score starts all three searches in one step, and the rest then runs once")
+found = {"parent_docs": [doc("a")]}
 log = ["0 retrieve", "1 search_faq", "1 search_fuzzy", "1 to_parents"]
-expect(run, {"log_messages": [*log, "4 prepare", "5 generate", "6 grade", "7 respond"]})
+log += ["4 prepare", "5 generate", "6 grade", "7 respond"]
+for score in [0.59, 0.0]:
+    parts = stand_ins({"retrieve": {"relevance_score": score}, "search_faq": found})
+    expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log})
+
+case("A missing score counts as low")
+parts = stand_ins({"search_faq": found})
+expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log})
 
 # %% hidden
-parts = stand_ins({"search_fuzzy": {"parent_docs": [doc("b")]}})
-run = trace(build_agent(parts, lambda state: "respond"), {})
-searched = ["1 search_faq", "1 search_fuzzy", "1 to_parents"]
-expect(run, {"log_messages": [..., *searched, "4 prepare", ..., ..., "7 respond"]})
+case("A low score starts all three searches in one step, and the rest then runs once")
+found = {"parent_docs": [doc("b")]}
+parts = stand_ins({"retrieve": {"relevance_score": 0.3}, "search_fuzzy": found})
+expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log, **found})
 
 # %% check="nothing" points=1 title="It skips the model when nothing is found"
-run = trace(
-    build_agent(stand_ins({"retrieve": {"relevance_score": 0.9}}), lambda state: "respond"), {}
-)
+case("With no pages, `respond` follows `prepare` and ends the run")
+parts = stand_ins({"retrieve": {"relevance_score": 0.9, "child_docs": [doc("gone")]}})
+run = trace(build_agent(parts, lambda state: "respond"), {})
 expect(run, {"log_messages": ["0 retrieve", "1 to_parents", "2 prepare", "3 respond"]})
 
+case("The model is also skipped when all three searches find nothing")
+parts = stand_ins({"retrieve": {"relevance_score": 0.3}})
+run = trace(build_agent(parts, lambda state: "respond"), {})
+expect(run, {"log_messages": ["0 retrieve", ..., ..., ..., "4 prepare", "5 respond"]})
+
 # %% hidden
-parts = stand_ins({"retrieve": {"relevance_score": 0.7, "child_docs": [doc("gone")]}})
-run = trace(build_agent(parts, lambda state: "retry"), {})
-expect(run, {"log_messages": [..., ..., "2 prepare", "3 respond"]})
+case("With no pages, `respond` follows `prepare` and ends the run")
+parts = stand_ins({"retrieve": {"relevance_score": 0.7}, "respond": {"answer": "Sorry."}})
+run = trace(build_agent(parts, lambda state: "respond"), {})
+expect(run, {"log_messages": [..., ..., "2 prepare", "3 respond"], "answer": "Sorry."})
 
 # %% check="retry" points=1 title="It retries from a fresh prompt"
+case("When `router` chooses a retry, the run goes back to `prepare`")
 parts = stand_ins({"retrieve": {"relevance_score": 0.9}, "retry": {"answer": "again"}})
 graph = build_agent(parts, lambda state: "respond" if "answer" in state else "retry")
 log = ["0 retrieve", "1 to_parents", "2 prepare", "3 generate", "4 grade", "5 retry"]
-log += ["6 prepare", "7 generate", "8 grade", "9 respond"]
+log += ["6 prepare", "7 generate", "8 grade"]
+expect(trace(graph, {"parent_docs": [doc("a")]}), {"log_messages": [*log, "9 respond"]})
+
+case("`router` can choose a second retry")
+graph = build_agent(parts, lambda s: "respond" if "9 retry" in s["log_messages"] else "retry")
+log += ["9 retry", "10 prepare", "11 generate", "12 grade", "13 respond"]
 expect(trace(graph, {"parent_docs": [doc("a")]}), {"log_messages": log})
 
 # %% hidden
-parts = stand_ins({"retrieve": {"relevance_score": 1.0}, "to_parents": {"parent_docs": [doc("b")]}})
-graph = build_agent(parts, lambda state: "retry" if len(state["log_messages"]) < 12 else "respond")
-ending = ["9 retry", "10 prepare", "11 generate", "12 grade", "13 respond"]
-expect(trace(graph, {}), {"log_messages": [*[...] * 9, *ending]})
+case("`router` can choose a second retry")
+found = {"parent_docs": [doc("b")]}
+parts = stand_ins({"retrieve": {"relevance_score": 1.0}, "to_parents": found})
+graph = build_agent(parts, lambda s: "retry" if len(s["log_messages"]) < 12 else "respond")
+expect(trace(graph, {}), {"log_messages": log})
 
 # %% [markdown] hint
 # Follow the drawing at the top. There are three decisions, and you are given the router for one. A
@@ -1088,6 +1428,11 @@ def choose_searches(state: QnaState) -> list[str]:
 # %% wrong fails="key:log_messages"
 def after_prepare(state: QnaState) -> str:
     return "generate"
+
+
+# %% wrong fails="key:log_messages"
+def choose_searches(state: QnaState) -> list[str]:
+    return SEARCHES if state.get("relevance_score", 0) < 0.5 else ["to_parents"]
 
 
 # %% right
