@@ -305,18 +305,47 @@ def border_keys(graph, areas: dict[str, list[str]]) -> list[str]:
 
 
 # %% check points=2
-crossing = ["columns", "corrections", "headings", "log_messages", "mode", "recommendation", "rows"]
-expect_value("border_keys(swollen_graph, AREAS)", border_keys(swollen_graph, AREAS), crossing)
+case("A key crosses if one of the given areas writes it and another reads it")
+small = StateGraph(SwollenState).add_sequence([split_words, retrieve_children])
+small = small.add_edge(START, "split_words").compile()
+areas = {"a": ["split_words"], "b": ["retrieve_children"]}
+expect_value(f"border_keys(small, {areas})", border_keys(small, areas), ["words"])
+
+case("A key that only one area uses doesn't cross")
+areas = {"a": ["split_words", "retrieve_children"]}
+expect_value(f"border_keys(small, {areas})", border_keys(small, areas), [])
+
+case("A node that is in no area is ignored")
+areas = {"a": ["split_words"]}
+expect_value(f"border_keys(small, {areas})", border_keys(small, areas), [])
+
+case("Only the given graph is looked at")
+expect_value("border_keys(small, AREAS)", border_keys(small, AREAS), [])
+
+case("A key crosses if two areas only read it")
+areas = {"a": ["name_columns"], "b": ["look_up_domains"]}
+found = border_keys(swollen_graph, areas)
+expect_value(f"border_keys(swollen_graph, {areas})", found, ["recommendation"])
+
+case("A key that three areas write is listed, once")
+areas = {"a": ["recommend_terms"], "b": ["write_code"], "c": ["skip_audit"]}
+found = border_keys(swollen_graph, areas)
+expect_value(f"border_keys(swollen_graph, {areas})", found, ["log_messages"])
+
+case("All the keys that cross come as a sorted list")
+keys = ["columns", "corrections", "headings", "log_messages", "mode", "recommendation", "rows"]
+expect_value("border_keys(swollen_graph, AREAS)", border_keys(swollen_graph, AREAS), keys)
 
 # %% hidden
-halves = {"early": ["split_words", "retrieve_children"], "late": ["map_to_parents", "write_code"]}
-found = border_keys(swollen_graph, halves)
-expect_value(f"border_keys(swollen_graph, {halves})", found, ["child_docs", "log_messages"])
-readers = {"a": ["name_columns"], "b": ["look_up_domains"]}
-found = border_keys(swollen_graph, readers)
-expect_value(f"border_keys(swollen_graph, {readers})", found, ["recommendation"])
-small = StateGraph(SwollenState).add_node(name_columns).add_edge(START, "name_columns").compile()
-expect_value("border_keys(one_node_graph, AREAS)", border_keys(small, AREAS), [])
+case("All the keys that cross come as a sorted list")
+areas = {"a": ["split_words", "retrieve_children"], "b": ["map_to_parents", "write_code"]}
+found = border_keys(swollen_graph, areas)
+expect_value(f"border_keys(swollen_graph, {areas})", found, ["child_docs", "log_messages"])
+
+case("A key crosses if two areas only read it")
+areas = {"a": ["write_table"], "b": ["find_misfits"], "c": ["load_priority"]}
+found = border_keys(swollen_graph, areas)
+expect_value(f"border_keys(swollen_graph, {areas})", found, ["columns", "log_messages"])
 
 # %% [markdown] hint
 # Take one key at a time. Its users are its `.readers` and its `.writers` together.
@@ -337,6 +366,16 @@ def border_keys(graph, areas: dict[str, list[str]]) -> list[str]:
     return sorted(
         name
         for name, use in audit(graph).keys.items()
+        if len({home[user] for user in use.readers + use.writers if user in home}) > 1
+    )
+
+
+# %% wrong fails="value"
+def border_keys(graph, areas: dict[str, list[str]]) -> list[str]:
+    home = {member: area for area, members in areas.items() for member in members}
+    return sorted(
+        name
+        for name, use in audit(swollen_graph).keys.items()
         if len({home[user] for user in use.readers + use.writers if user in home}) > 1
     )
 
@@ -420,24 +459,43 @@ builder.add_edge(START, "split_words")
 recommendation_graph = builder.compile()
 
 # %% check points=1
+case("The four nodes run under their own names, in the same order as before")
 run = trace(recommendation_graph, {"headings": ["Custmer ID"]})
-expect(run, {"recommendation": [{"heading": "Custmer ID", "terms": ["customer", "number"]}]})
 expect(run, visited=AREAS["recommending"])
 
-# %% hidden
+case("It gives the standard terms for each heading")
+expect(run, {"recommendation": [{"heading": "Custmer ID", "terms": ["customer", "number"]}]})
+
+case("A word that is not in the glossary is kept, as before")
 run = trace(recommendation_graph, {"headings": ["Gift price"]})
 expect(run, {"recommendation": [{"heading": "Gift price", "terms": ["gift", "amount"]}]})
 
+# %% hidden
+case("A word that is not in the glossary is kept, as before")
+run = trace(recommendation_graph, {"headings": ["Shipping day"]})
+expect(run, {"recommendation": [{"heading": "Shipping day", "terms": ["shipping", "date"]}]})
+
 # %% check="sealed" points=2 title="Recommendation is sealed"
+case("The four nodes run under their own names, in the same order as before")
 expect(trace(recommendation_graph, {"headings": ["Day"]}), visited=AREAS["recommending"])
-run = trace(in_a_parent(recommendation_graph), {"headings": ["Day"], "log_messages": ["start"]})
-expect(run, {"log_messages": ["start", "words matched: 1", "recommended"]})
+
+case("It gives the keys in its contract, and no others")
+parent = in_a_parent(recommendation_graph)
+run = trace(parent, {"headings": ["Day"], "log_messages": ["start"]})
 expect(run, writes={"subgraph": ["recommendation", "log_messages"]})
+
+case("A parent's log gains all of the subgraph's own lines, and no others")
+expect(run, {"log_messages": ["start", "words matched: 1", "recommended"]})
+run = trace(parent, {"headings": [], "log_messages": ["recommended"]})
+expect(run, {"log_messages": ["recommended", "words matched: 0", "recommended"]})
+
+case("Its state has no unused key")
 expect_value("unused_keys(recommendation_graph)", unused_keys(recommendation_graph), [])
 
 # %% hidden
-run = trace(in_a_parent(recommendation_graph), {"headings": [], "log_messages": ["a", "b"]})
-expect(run, {"recommendation": [], "log_messages": ["a", "b", "words matched: 0", "recommended"]})
+case("A parent's log gains all of the subgraph's own lines, and no others")
+run = trace(parent, {"headings": ["Item", "Cost"], "log_messages": ["a", "b"]})
+expect(run, {"log_messages": ["a", "b", "words matched: 2", "recommended"]})
 
 # %% [markdown] hint
 # List the keys that the four nodes read and write. Those are the state, and nothing else is.
@@ -562,37 +620,70 @@ class PostState(PostInput, PostOutput):
 
 
 # %% check points=1
+case("A request for code gets code")
 terms = [{"heading": "Units", "terms": ["quantity"]}]
 run = trace(post_processing_graph, {"recommendation": terms, "mode": "code"})
 expect(run, {"final_text": 'CREATE TABLE standard (\n  "qty" INTEGER\n);'})
+
+case("The nodes keep their names and their order")
 expect(run, visited=["name_columns", "look_up_domains", "assemble_columns", "write_code"])
 
-# %% hidden
+case("A request for a table still gets a table")
 run = trace(post_processing_graph, {"recommendation": terms, "mode": "table"})
-expect(run, {"final_text": "| heading | name | domain |\n|---|---|---|\n| Units | qty | INTEGER |"})
+table = "| heading | name | domain |\n|---|---|---|\n| Units | qty | INTEGER |"
+expect(run, {"final_text": table})
+
+# %% hidden
+case("A request for code gets code")
+terms = [{"heading": "Cost", "terms": ["amount"]}]
+run = trace(post_processing_graph, {"recommendation": terms, "mode": "code"})
+expect(run, {"final_text": 'CREATE TABLE standard (\n  "amt" DECIMAL\n);'})
 
 # %% check="corrections" points=1 title="It applies corrections"
-terms = [{"heading": "Units", "terms": ["quantity"]}]
-run = trace(post_processing_graph, {"recommendation": terms, "corrections": {"qty": "DECIMAL"}})
+case("A correction changes its column's domain")
+given = {"recommendation": [{"heading": "Units", "terms": ["quantity"]}], "mode": "table"}
+run = trace(post_processing_graph, {**given, "corrections": {"qty": "DECIMAL"}})
 expect(run, {"columns": [{"heading": "Units", "name": "qty", "domain": "DECIMAL"}]})
+
+case("The nodes keep their names and their order")
 expect(run, visited=["name_columns", "look_up_domains", "assemble_columns", "write_table"])
 
+case("A column without a correction keeps its usual domain")
+usual = {"columns": [{"heading": "Units", "name": "qty", "domain": "INTEGER"}]}
+expect(trace(post_processing_graph, {**given, "corrections": {"amt": "TEXT"}}), usual)
+expect(trace(post_processing_graph, given), usual)
+
 # %% hidden
-run = trace(post_processing_graph, {"recommendation": terms, "corrections": {"amt": "TEXT"}})
-expect(run, {"columns": [{"heading": "Units", "name": "qty", "domain": "INTEGER"}]})
+case("A correction changes its column's domain")
+given = {"recommendation": [{"heading": "Day", "terms": ["date"]}], "mode": "table"}
+run = trace(post_processing_graph, {**given, "corrections": {"dt": "TEXT"}})
+expect(run, {"columns": [{"heading": "Day", "name": "dt", "domain": "TEXT"}]})
 
 # %% check="sealed" points=1 title="Post-processing is sealed"
-terms = [{"heading": "Day", "terms": ["date"]}]
-run = trace(
-    in_a_parent(post_processing_graph), {"recommendation": terms, "log_messages": ["start"]}
-)
-expect(run, {"log_messages": ["start", "wrote table"]})
-expect(run, writes={"subgraph": ["columns", "final_text", "log_messages"]})
-run = trace(post_processing_graph, {"recommendation": terms})
+case("The nodes keep their names and their order")
+given = {"recommendation": [{"heading": "Day", "terms": ["date"]}], "mode": "table"}
+run = trace(post_processing_graph, given)
 expect(run, visited=["name_columns", "look_up_domains", "assemble_columns", "write_table"])
 
-# %% hidden
+case("A parent's log gains all of the subgraph's own lines, and no others")
+parent = in_a_parent(post_processing_graph)
+run = trace(parent, {**given, "corrections": {"dt": "TEXT"}, "log_messages": ["start"]})
+expect(run, {"log_messages": ["start", "wrote table"]})
+
+case("It gives the keys in its contract, and no others")
+expect(run, writes={"subgraph": ["columns", "final_text", "log_messages"]})
+
+case("Its state has no unused key")
 expect_value("unused_keys(post_processing_graph)", unused_keys(post_processing_graph), [])
+
+# %% hidden
+case("A parent's log gains all of the subgraph's own lines, and no others")
+terms = [{"heading": "Cost", "terms": ["amount"]}]
+run = trace(parent, {"recommendation": terms, "mode": "table", "log_messages": ["a", "b"]})
+expect(run, {"log_messages": ["a", "b", "wrote table"]})
+
+case("It gives the keys in its contract, and no others")
+expect(run, writes={"subgraph": ["columns", "final_text", "log_messages"]})
 
 # %% [markdown] hint
 # All the faults are in the three schemas. Hold the first two against the contract, key by key.
@@ -618,6 +709,14 @@ class PostState(SwollenState):
 # %% wrong fails="error:KeyError"
 class PostState(PostInput, PostOutput):
     physical_names: list[str]
+
+
+# %% wrong fails="writes"
+class PostOutput(TypedDict):
+    columns: list[dict]
+    corrections: dict[str, str]
+    final_text: str
+    log_messages: Annotated[list[str], operator.add]
 
 
 # %% right
@@ -673,36 +772,73 @@ builder.add_conditional_edges(START, any_rows, ["load_priority", "skip_audit"])
 auditing_graph = builder.compile()
 
 # %% check points=1
+case("With rows, the three nodes that audit run in order")
 columns = [{"heading": "Units", "name": "qty", "domain": "INTEGER"}]
 run = trace(auditing_graph, {"columns": columns, "rows": [["2"], ["0.5"]]})
-expect(run, {"corrections": {"qty": "DECIMAL"}})
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
 
+case("A column whose values don't fit gets a correction")
+expect(run, {"corrections": {"qty": "DECIMAL"}})
+
+case("If all the values fit, `corrections` is empty")
+run = trace(auditing_graph, {"columns": columns, "rows": [["2"], ["5"]]})
+expect(run, {"corrections": {}})
+
 # %% hidden
-expect(trace(auditing_graph, {"columns": columns, "rows": [["3"]]}), {"corrections": {}})
-run = trace(auditing_graph, {"columns": columns, "rows": [["few"]]})
+case("A column whose values don't fit gets a correction")
+run = trace(auditing_graph, {"columns": columns, "rows": [["few"], ["3"]]})
 expect(run, {"corrections": {"qty": "TEXT"}})
 
 # %% check="skips" points=1 title="It skips a table with no rows"
+case("With no rows, only `skip_audit` runs")
 columns = [{"heading": "Units", "name": "qty", "domain": "INTEGER"}]
 run = trace(auditing_graph, {"columns": columns, "rows": []})
-expect(run, {"corrections": {}, "log_messages": ["audit skipped"]}, visited=["skip_audit"])
+expect(run, visited=["skip_audit"])
 
-# %% hidden
+case("A skipped audit gives empty `corrections`, and its line of the log")
+expect(run, {"corrections": {}, "log_messages": ["audit skipped"]})
+
+case("One row is enough for an audit")
 run = trace(auditing_graph, {"columns": columns, "rows": [["1"]]})
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
 
+# %% hidden
+case("With no rows, only `skip_audit` runs")
+columns = [{"heading": "Day", "name": "dt", "domain": "DATE"}]
+expect(trace(auditing_graph, {"columns": columns, "rows": []}), visited=["skip_audit"])
+
+case("One row is enough for an audit")
+run = trace(auditing_graph, {"columns": columns, "rows": [["2025-01-31"]]})
+expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
+
 # %% check="sealed" points=1 title="The audit is sealed"
+case("With rows, the three nodes that audit run in order")
 given = {"columns": [{"heading": "Day", "name": "dt", "domain": "DATE"}], "rows": [["soon"]]}
-expect(trace(auditing_graph, given), visited=["load_priority", "find_misfits", "correct_domains"])
-run = trace(in_a_parent(auditing_graph), {**given, "log_messages": ["start"]})
-expect(run, {"log_messages": ["start", "rows audited: 1", "dt -> TEXT"]})
-expect(run, writes={"subgraph": ["corrections", "log_messages"]})
+run = trace(auditing_graph, given)
+expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
+
+case("It gives the keys in its contract and no others, with rows or without")
+parent = in_a_parent(auditing_graph)
+audited = trace(parent, {**given, "log_messages": ["start"]})
+skipped = trace(parent, {**given, "rows": [], "log_messages": ["start"]})
+for run in [audited, skipped]:
+    expect(run, writes={"subgraph": ["corrections", "log_messages"]})
+
+case("A parent's log gains all of the subgraph's own lines, and no others")
+expect(audited, {"log_messages": ["start", "rows audited: 1", "dt -> TEXT"]})
+expect(skipped, {"log_messages": ["start", "audit skipped"]})
+
+case("Corrections that the parent already has make no difference")
+run = trace(parent, {**given, "corrections": {"qty": "DECIMAL"}})
+expect(run, {"corrections": {"dt": "TEXT"}})
+
+case("Its state has no unused key")
 expect_value("unused_keys(auditing_graph)", unused_keys(auditing_graph), [])
 
 # %% hidden
-run = trace(in_a_parent(auditing_graph), {**given, "rows": [], "log_messages": ["a"]})
-expect(run, {"log_messages": ["a", "audit skipped"], "audit_skip_reason": ABSENT})
+case("A parent's log gains all of the subgraph's own lines, and no others")
+run = trace(parent, {**given, "rows": [["1"], ["2"]], "log_messages": ["a", "b"]})
+expect(run, {"log_messages": ["a", "b", "rows audited: 2", "dt -> INTEGER"]})
 
 # %% [markdown] hint
 # Read `after_writing` and `after_audit`. Only one of their lines is about how to audit.
@@ -717,7 +853,7 @@ def any_rows(state: AuditState) -> str:
     return "load_priority"
 
 
-# %% wrong fails="key:audit_skip_reason"
+# %% wrong fails="writes"
 class AuditOutput(TypedDict):
     corrections: dict[str, str]
     audit_skip_reason: str
@@ -726,6 +862,17 @@ class AuditOutput(TypedDict):
 
 # %% wrong fails="unset-key"
 auditing_graph = swollen_graph
+
+
+# %% wrong fails="key:corrections"
+class AuditInput(TypedDict):
+    columns: list[dict]
+    rows: list[list[str]]
+    corrections: dict[str, str]
+
+
+def any_rows(state: AuditState) -> str:
+    return "load_priority" if state["rows"] and "corrections" not in state else "skip_audit"
 
 
 # %% right
@@ -869,8 +1016,8 @@ ODD_STAND_INS[0].invoke({"headings": ["Day"]})
 # - The parent has **at most six keys**, in all its schemas together.
 #
 # The seven keys that cross, with `query` and `final_text`, make nine. Three have to go. Packing
-# them into a dict would only hide the swelling, so no key may hold a dict that has any of
-# `SwollenState`'s keys in it.
+# them into a dict, a tuple or an object would only hide the swelling. So no key may hold the values
+# of several, or a dict that has any of `SwollenState`'s keys in it.
 
 
 # %% starter
@@ -922,58 +1069,119 @@ def build_supervisor(recommender, post_processor, auditor):
 
 
 # %% check points=2
+case("With nothing to correct, the three subgraphs run once each, in order")
 given = {"query": Query(table="Client,Units\nShop A,4")}
 run = trace(build_supervisor(*STAND_INS), given)
-expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
+expect(run)
 expect_value("handovers(run)", handovers(run), ONE_PASS)
-run = trace(build_supervisor(*ODD_STAND_INS), {"query": Query(table="Day")})
-expect(run, {"final_text": "| heading | name | domain |\n|---|---|---|\n| Day | amt | DECIMAL |"})
+
+case("`final_text` is what `swollen_graph` gives, in either `mode`")
+expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
+given = {"query": Query(table="Cost\n1.5", mode="code")}
+run = trace(build_supervisor(*STAND_INS), given)
+expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
+
+case("The given recommender and post-processor do the work")
+terse = stand_in(
+    "post_processing",
+    name_columns,
+    lambda state: {"columns": [], "final_text": state["physical_names"][0]},
+)
+parent = build_supervisor(ODD_STAND_INS[0], terse, STAND_INS[2])
+run = trace(parent, {"query": Query(table="Day")})
+expect(run, {"final_text": "amt"})
+
+case("The auditor is asked even when the table has no rows")
+expect_value("handovers(run)", handovers(run), ONE_PASS)
 
 # %% hidden
-parts = [
-    STAND_INS[0],
-    stand_in("post_processing", lambda s: {"columns": [], "final_text": s["mode"]}),
-    STAND_INS[2],
-]
-run = trace(build_supervisor(*parts), {"query": Query(table="Cost", mode="code")})
-expect(run, {"final_text": "code"})
-expect_value("handovers(run)", handovers(run), ONE_PASS)
+case("The given recommender and post-processor do the work")
+echo = stand_in("post_processing", lambda state: {"columns": [], "final_text": state["mode"]})
+parent = build_supervisor(STAND_INS[0], echo, STAND_INS[2])
+expect(trace(parent, {"query": Query(table="Cost", mode="code")}), {"final_text": "code"})
+run = trace(build_supervisor(*ODD_STAND_INS), {"query": Query(table="Item")})
+table = "| heading | name | domain |\n|---|---|---|\n| Item | amt | DECIMAL |"
+expect(run, {"final_text": table})
 
 # %% check="corrections" points=2 title="Corrections go back for a second pass"
+case("The audit's corrections reach `final_text`")
+parent = build_supervisor(*STAND_INS)
 given = {"query": Query(table=ORDERS)}
-run = trace(build_supervisor(*STAND_INS), given)
+run = trace(parent, given)
 expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
+
+case("After corrections, post-processing runs once more, and the audit doesn't")
 expect_value("handovers(run)", handovers(run), [*ONE_PASS, "post_processing"])
 
+case("The same supervisor then corrects another table, in the other `mode`")
+run = trace(parent, {"query": Query(table="Units\n0.5", mode="code")})
+expect(run, {"final_text": 'CREATE TABLE standard (\n  "qty" DECIMAL\n);'})
+
+case("The corrections come from the given auditor")
+strict = stand_in("auditing", lambda state: {"corrections": {"qty": "DATE"}})
+parent = build_supervisor(STAND_INS[0], STAND_INS[1], strict)
+run = trace(parent, {"query": Query(table="Units\n4", mode="code")})
+expect(run, {"final_text": 'CREATE TABLE standard (\n  "qty" DATE\n);'})
+
 # %% hidden
+case("The corrections come from the given auditor")
 strict = stand_in("auditing", lambda state: {"corrections": {"amt": "DATE"}})
-run = trace(build_supervisor(*ODD_STAND_INS[:2], strict), {"query": Query(table="Day\n1")})
-expect(run, {"final_text": "| heading | name | domain |\n|---|---|---|\n| Day | amt | DATE |"})
+run = trace(build_supervisor(*STAND_INS[:2], strict), {"query": Query(table="Cost\n1")})
+expect(run, {"final_text": "| heading | name | domain |\n|---|---|---|\n| Cost | amt | DATE |"})
 
 # %% check="log" points=1 title="The log is unchanged"
+case("The log is what `swollen_graph` gives, earlier lines included")
+parent = build_supervisor(*STAND_INS)
 given = {"query": Query(table="Units\n4"), "log_messages": ["start"]}
-run = trace(build_supervisor(*STAND_INS), given)
+run = trace(parent, given)
 expect(run, {"log_messages": swollen_graph.invoke(given)["log_messages"]})
+
+case("With nothing to correct, the three subgraphs run once each, in order")
 expect_value("handovers(run)", handovers(run), ONE_PASS)
 
-# %% hidden
+case("A skipped audit is logged")
+run = trace(parent, {"query": Query(table="Units")})
+lines = ["words matched: 1", "recommended", "wrote table", "audit skipped"]
+expect(run, {"log_messages": lines})
+
+case("The log has the given subgraphs' lines from both passes, even one that repeats")
 run = trace(build_supervisor(*ODD_STAND_INS), {"query": Query(table="Day\nsoon")})
 lines = ["guessed", "wrote table", "rows audited: 1", "amt -> TEXT", "wrote table"]
 expect(run, {"log_messages": lines})
 
+# %% hidden
+case("The log is what `swollen_graph` gives, earlier lines included")
+given = {"query": Query(table="Day,Cost\n1,x\n2,y"), "log_messages": ["a", "b"]}
+expect(trace(parent, given), {"log_messages": swollen_graph.invoke(given)["log_messages"]})
+
 # %% check="six_keys" points=3 title="At most six keys"
+case("The given subgraphs give the corrected result, in two passes")
 parent = build_supervisor(*ODD_STAND_INS)
-run = trace(parent, {"query": Query(table="Day\nsoon", mode="code")})
+given = {"query": Query(table="Day\nsoon", mode="code")}
+run = trace(parent, given)
 expect(run, {"final_text": 'CREATE TABLE standard (\n  "amt" TEXT\n);'})
 expect_value("handovers(run)", handovers(run), [*ONE_PASS, "post_processing"])
+
+case("The parent has at most six keys")
 keys = list(statelab.audit(parent).keys)
 expect_value(f"len({keys}) <= 6", len(keys) <= 6, True)
-*_, whole = parent.stream({"query": Query(table="Day")}, stream_mode="values")
-old_keys = set(SwollenState.__annotations__)
-packed = [key for key in whole if isinstance(whole[key], dict) and old_keys & set(whole[key])]
+
+case("No key packs other keys")
+terms = [{"heading": "Day", "terms": ["amount"]}]
+columns = [{"heading": "Day", "name": "amt", "domain": "TEXT"}]
+crossing = [["Day"], [["soon"]], "code", terms, columns, {"amt": "TEXT"}]
+old_keys, packed = set(SwollenState.__annotations__), []
+run = trace(parent, given, output_keys=parent.stream_channels)  # every key, not just the output
+expect(run)
+for key, value in run.state.items():
+    contents = repr(getattr(value, "__dict__", value))  # for an object, its attributes
+    held = [each for each in crossing if repr(each) in contents]
+    if len(held) > 1 or (isinstance(value, dict) and old_keys & set(value)):
+        packed.append(key)
 expect_value("keys that pack other keys", packed, [])
 
 # %% hidden
+case("The given subgraphs give the corrected result, in two passes")
 given = {"query": Query(table="Buyer id,Buyer num\n1,x", mode="code")}
 run = trace(build_supervisor(*STAND_INS), given)
 expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
@@ -1071,6 +1279,31 @@ def build_supervisor(recommender, post_processor, auditor):
     return packed.compile()
 
 
+# %% wrong fails="value"
+def build_supervisor(recommender, post_processor, auditor):
+    class Paired(Result):
+        query: Query
+        pair: tuple
+        corrections: dict[str, str]
+
+    def recommending(state: Paired) -> dict:
+        result = recommender.invoke(unpack(state["query"]))
+        return {"pair": (result.pop("recommendation"), []), **result}
+
+    def post_processing(state: Paired) -> dict:
+        terms = state["pair"][0]
+        result = post_processor.invoke({**state, **unpack(state["query"]), "recommendation": terms})
+        return {"pair": (terms, result.pop("columns")), **result}
+
+    def auditing(state: Paired) -> dict:
+        return auditor.invoke({**unpack(state["query"]), "columns": state["pair"][1]})
+
+    paired = StateGraph(Paired).add_sequence([recommending, post_processing]).add_node(auditing)
+    paired.add_conditional_edges("post_processing", audit_once, ["auditing", END])
+    paired.add_conditional_edges("auditing", redo_if_corrected, ["post_processing", END])
+    return paired.add_edge(START, "recommending").compile()
+
+
 # %% right
 def build_supervisor(recommender, post_processor, auditor):
     def next_worker(state) -> str:
@@ -1136,6 +1369,7 @@ with_memory(STAND_INS[2]).invoke(TWO_MISFITS, THREAD)["corrections"]
 #   has no correction.
 # - After the auditor's own lines, the log then gains one such as `"approved: 1"`, with the number of
 #   corrections kept.
+# - Change nothing in place.
 
 
 # %% starter
@@ -1174,26 +1408,55 @@ def with_approval(auditor):
 
 
 # %% check points=3
+case("With corrections, the run pauses and shows them")
 desk = with_memory(with_approval(STAND_INS[2]))
 run = trace(desk, {**TWO_MISFITS, "log_messages": ["start"]}, THREAD)
 expect(run, waiting=["auditing"])
 asked = run.state["__interrupt__"][0].value
 expect_value('run.state["__interrupt__"][0].value', asked, {"no": "TEXT", "qty": "DECIMAL"})
+
+case("Only the approved corrections are kept")
 run = trace(desk, Command(resume=["qty"]), THREAD)
+expect(run, {"corrections": {"qty": "DECIMAL"}}, waiting=[])
+
+case("The log gains the auditor's lines and the number kept, with no echo")
 lines = ["start", "rows audited: 1", "no -> TEXT", "qty -> DECIMAL", "approved: 1"]
-expect(run, {"corrections": {"qty": "DECIMAL"}, "log_messages": lines}, waiting=[])
+expect(run, {"log_messages": lines})
+
+case("It gives the same keys as the auditor, and changes nothing in place")
+expect(run, writes={"auditing": ["corrections", "log_messages"]}, without=["mutation"])
+
+case("With no corrections, there is no pause and no extra line")
+run = trace(desk, {**TWO_MISFITS, "rows": [["7", "2"]]}, {"configurable": {"thread_id": "2"}})
+expect(run, {"corrections": {}, "log_messages": ["rows audited: 1"]}, waiting=[])
+
+case("The corrections come from the given auditor")
+fixes = {"dt": "TEXT", "amt": "TEXT"}
+strict = with_approval(stand_in("auditing", lambda state: {"corrections": dict(fixes)}))
+desk = with_memory(strict)
+run = trace(desk, TWO_MISFITS, THREAD)
+expect(run, waiting=["auditing"])
+expect_value('run.state["__interrupt__"][0].value', run.state["__interrupt__"][0].value, fixes)
+
+case("Each approved correction counts, and a name that has none doesn't")
+run = trace(desk, Command(resume=["amt", "qty", "dt"]), THREAD)
+expect(run, {"corrections": fixes, "log_messages": ["approved: 2"]})
+
+case("An empty list keeps no correction, and is logged")
+desk = with_memory(strict)
+trace(desk, TWO_MISFITS, THREAD)
+run = trace(desk, Command(resume=[]), THREAD)
+expect(run, {"corrections": {}, "log_messages": ["approved: 0"]}, waiting=[])
 
 # %% hidden
+case("With no corrections, there is no pause and no extra line")
 run = trace(with_memory(with_approval(STAND_INS[2])), {**TWO_MISFITS, "rows": []}, THREAD)
 expect(run, {"corrections": {}, "log_messages": ["audit skipped"]}, waiting=[])
-expect(run, writes={"auditing": ["corrections", "log_messages"]})
-desk = with_memory(with_approval(stand_in("auditing", lambda s: {"corrections": {"dt": "TEXT"}})))
-desk.invoke(TWO_MISFITS, THREAD)
-expect(
-    trace(desk, Command(resume=[]), THREAD), {"corrections": {}, "log_messages": ["approved: 0"]}
-)
-desk = with_memory(with_approval(stand_in("auditing", lambda s: {"corrections": {"no": "TEXT"}})))
-desk.invoke(TWO_MISFITS, THREAD)
+
+case("Each approved correction counts, and a name that has none doesn't")
+picky = stand_in("auditing", lambda state: {"corrections": {"no": "TEXT"}})
+desk = with_memory(with_approval(picky))
+trace(desk, TWO_MISFITS, THREAD)
 run = trace(desk, Command(resume=["qty", "no"]), THREAD)
 expect(run, {"corrections": {"no": "TEXT"}, "log_messages": ["approved: 1"]})
 
@@ -1237,6 +1500,25 @@ def with_approval(auditor):
 class Approved(TypedDict):
     corrections: Annotated[dict[str, str], operator.or_]
     log_messages: Annotated[list[str], operator.add]
+
+
+# %% wrong fails="key:corrections"
+def ask_person(state: Approving) -> dict:
+    if not state["corrections"]:
+        return {}
+    accepted = interrupt(state["corrections"]) or state["corrections"]
+    kept = {name: domain for name, domain in state["corrections"].items() if name in accepted}
+    return {"corrections": kept, "log_messages": [f"approved: {len(kept)}"]}
+
+
+# %% wrong fails="mutation"
+def ask_person(state: Approving) -> dict:
+    corrections = state["corrections"]
+    if not corrections:
+        return {}
+    for name in set(corrections) - set(interrupt(corrections)):
+        del corrections[name]
+    return {"corrections": corrections, "log_messages": [f"approved: {len(corrections)}"]}
 
 
 # %% right
