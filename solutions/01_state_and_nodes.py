@@ -133,8 +133,9 @@ expect(run, {"words": 3})
 case("`text` stays as it is")
 expect(run, {"text": " all  is   well "})
 
-case("An empty text has 0 words")
+case("A text that is empty, or only spaces, has 0 words")
 expect(trace(telegram_graph, {"text": ""}), {"words": 0})
+expect(trace(telegram_graph, {"text": "  "}), {"words": 0})
 
 # %% hidden
 case("`words` is the number of words in `text`")
@@ -178,6 +179,13 @@ def count_words(state: Telegram) -> dict:
 def count_words(state: Telegram) -> dict:
     words = state["text"].split()
     return {"text": words, "words": len(words)}
+
+
+# %% wrong fails="key:words"
+def count_words(state: Telegram) -> dict:
+    import re
+
+    return {"words": len(re.split(" +", state["text"].strip())) if state["text"] else 0}
 
 
 # %% right
@@ -248,13 +256,14 @@ run = trace(booking_graph, {"guest": "the band", "nights": 5, "rate": 100})
 expect(run, {"deposit": ABSENT})  # ABSENT means "no such key"
 
 case("Each key has a type that fits its value")
-types = Booking.__annotations__  # the schema as a dict, from each key to its type
+types = booking_graph.builder.state_schema.__annotations__  # each key, with its type
+fit_no_key = [bool, dict, list, list[str], list[int]]
 wrong_types = {}
 for key in ["nights", "rate", "cost", "deposit"]:
-    if types[key] in [str, bool, list, list[str], list[int]]:
+    if types[key] in [str] + fit_no_key:
         wrong_types[key] = types[key].__name__
 for key in ["guest", "message"]:
-    if types[key] in [int, float, bool, list, list[str], list[int]]:
+    if types[key] in [int, float] + fit_no_key:
         wrong_types[key] = types[key].__name__
 expect_value("wrong_types", wrong_types, {})
 
@@ -309,6 +318,16 @@ class Booking(TypedDict):
     cost: int
     message: str
     deposit: bool
+
+
+# %% wrong fails="value"
+class Booking(TypedDict):
+    nights: int
+    rate: int
+    guest: str
+    cost: int
+    message: dict
+    deposit: int
 
 
 # %% right
@@ -794,7 +813,7 @@ report_graph = builder.compile()
 # %% check points=3
 case("The graph runs without an error")
 good = trace(report_graph, {"subject": "Physics", "scores": [70, 80, 96]})
-poor = trace(report_graph, {"subject": "Music", "scores": [30, 30, 40, 80]})
+poor = trace(report_graph, {"subject": "Music", "scores": [0, 50, 50, 80]})
 expect(good)
 expect(poor)
 
@@ -813,12 +832,13 @@ case("`passed` is `True` for a mean of 60 or more, else `False`")
 expect(good, {"passed": True})
 expect(poor, {"passed": False})
 expect(close, {"passed": False})
-expect(trace(report_graph, {"subject": "Art", "scores": [60]}), {"passed": True})
+sixty = trace(report_graph, {"subject": "PE", "scores": [60]})
+expect(sixty, {"passed": True})
 
 case("`report` gives the subject, then pass or fail")
 expect(good, {"report": "Physics: pass"})
 expect(close, {"report": "Latin: fail"})
-expect(trace(report_graph, {"subject": "Art", "scores": [60]}), {"report": "Art: pass"})
+expect(sixty, {"report": "PE: pass"})
 
 # %% hidden
 case("`mean` is not rounded")
@@ -877,6 +897,18 @@ class Exam(TypedDict):
 # %% wrong fails="key:passed"
 def judge(state: Exam) -> dict:
     return {"passed": round(state["mean"]) >= 60}
+
+
+# %% wrong fails="key:mean"
+def average(state: Exam) -> dict:
+    scores = [score for score in state["scores"] if score]
+    return {"mean": sum(scores) / max(1, len(scores))}
+
+
+# %% wrong fails="key:report"
+def announce(state: Exam) -> dict:
+    verdict = "pass" if state["passed"] else "fail"
+    return {"report": f"{state['subject'].capitalize()}: {verdict}"}
 
 
 # %% right
