@@ -159,7 +159,7 @@ expect(opened, {"refund": 22})
 expect(trace(refund_graph, {"price": 45, "opened": False}), {"refund": 45})
 
 case("`settle` works with any `fee`")
-settle_alone = in_a_row(Refund, [settle])
+settle_alone = in_a_row(refund_graph.builder.state_schema, [settle])
 run = trace(settle_alone, {"price": 4, "opened": True, "fee": 3, "status": "approved"})
 expect(run, {"refund": 1})
 
@@ -507,7 +507,8 @@ timeline(run)
 # input always has `prices`. It may have `tip`, which is any amount from 0 up; without one, the tip
 # is 2.
 #
-# `add_tip` reads two keys that can be missing. Give each the cure that it needs.
+# `add_tip` reads two keys that can be missing. Give each the cure that it needs. A required key
+# that is missing should still be an error.
 
 
 # %% starter fails="unset-key"
@@ -560,8 +561,12 @@ expect(trace(invoice_graph, {"prices": [10, 5], "tip": 0}), {"total": 15})
 
 case("`add_tip` uses the `subtotal` that `add_up` works out")
 bill = {"prices": [10, 5], "subtotal": 100, "tip": 3}
-expect(trace(in_a_row(Invoice, [add_tip]), bill), {"total": 103})  # add_tip alone
+tip_alone = in_a_row(invoice_graph.builder.state_schema, [add_tip])
+expect(trace(tip_alone, bill), {"total": 103})
 expect(trace(invoice_graph, bill), {"total": 18})
+
+case("If a required key is missing, `add_tip` raises an error")
+expect(trace(tip_alone, {"prices": [10, 5], "tip": 3}), error=Exception)
 
 # %% hidden
 case("`total` is the subtotal plus the tip")
@@ -627,6 +632,11 @@ def add_tip(state: Invoice) -> dict:
 
 
 invoice_graph = in_a_row(Invoice, [add_tip, add_up])
+
+
+# %% wrong fails="no-error"
+def add_tip(state: Invoice) -> dict:
+    return {"total": state.get("subtotal", 0) + state.get("tip", 2)}
 
 
 # %% right
