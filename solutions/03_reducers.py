@@ -125,7 +125,8 @@ def turn_back(state):
     return {"stops": ["yard"]}
 
 
-expect(trace(in_a_row(Route, [turn_back]), {"stops": ["port"]}), {"stops": ["yard"]})
+graph = in_a_row(route_graph.builder.state_schema, [turn_back])
+expect(trace(graph, {"stops": ["port"]}), {"stops": ["yard"]})
 
 # %% hidden
 case('`"depot"` and then `"door"` come after the stops in the input')
@@ -320,7 +321,8 @@ def last_round(state):
     return {"comments": ["ready"], "todo": []}
 
 
-run = trace(in_a_row(Essay, [last_round]), {"comments": ["vague"], "todo": ["cut"]})
+graph = in_a_row(essay_graph.builder.state_schema, [last_round])
+run = trace(graph, {"comments": ["vague"], "todo": ["cut"]})
 expect(run, {"comments": ["vague", "ready"], "todo": []})
 
 # %% hidden
@@ -506,6 +508,16 @@ def ship_app(state: Deploy) -> dict:
 
 
 # %% check points=2
+case("`log` keeps its reducer, which adds every line that is written")
+
+
+def wait(state):
+    return {"log": ["waiting"]}
+
+
+graph = in_a_row(deploy_graph.builder.state_schema, [wait])
+expect(trace(graph, {"log": ["waiting"]}), {"log": ["waiting", "waiting"]})
+
 case("`log` gets one numbered line for each step, and the last names the version")
 run = trace(deploy_graph, {"version": "v2"})
 expect(run, {"log": ["1. built", "2. tested", "3. shipped v2"]})
@@ -518,15 +530,6 @@ expect(run, {"log": ["1. asked", "2. agreed", "3. built", "4. tested", "5. shipp
 
 case("Each node returns nothing but its own new line")
 expect(run, writes={"build_app": ["log"], "test_app": ["log"], "ship_app": ["log"]})
-
-case("`log` keeps its reducer, which adds every line that is written")
-
-
-def wait(state):
-    return {"log": ["waiting"]}
-
-
-expect(trace(in_a_row(Deploy, [wait]), {"log": ["waiting"]}), {"log": ["waiting", "waiting"]})
 
 # %% hidden
 case("Lines in the input appear once, and the new lines count on from them")
@@ -689,7 +692,7 @@ case("No list is changed in place")
 expect(run, without=["mutation"])
 
 case("A price of 101 is costly, and a price of 100 is not")
-expect(trace(till_graph, {"prices": [99, 100, 101]}), {"costly": [101]})
+expect(trace(till_graph, {"prices": [101, 100, 99]}), {"costly": [101]})
 
 case("Every price counts, even a 0 or one that comes twice")
 expect(trace(till_graph, {"prices": [150, 0, 150]}), {"total": 300, "costly": [150, 150]})
@@ -807,7 +810,7 @@ case("`headlines` holds every headline, newest first")
 run = trace(feed_graph, {"headlines": ["Rain due"]})
 expect(run, {"headlines": ["Clear night", "Fog at dawn", "Rain due"]})
 
-case("In a write of several headlines, the last is the newest")
+case("All the headlines of a write are kept, and its last is the newest")
 run = trace(feed_graph, {"headlines": ["Hail", "Snow", "Ice"]})
 expect(run, {"headlines": ["Clear night", "Fog at dawn", "Ice", "Snow", "Hail"]})
 
@@ -823,7 +826,7 @@ expect_value("old", old, ["a"])
 expect_value("new", new, ["b", "c"])
 
 # %% hidden
-case("In a write of several headlines, the last is the newest")
+case("All the headlines of a write are kept, and its last is the newest")
 run = trace(feed_graph, {"headlines": ["One", "Two", "Three"]})
 expect(run, {"headlines": ["Clear night", "Fog at dawn", "Three", "Two", "One"]})
 
@@ -959,6 +962,7 @@ class Quiz(TypedDict):
 
 # %% check points=2
 case("The quiz runs until no round is left")
+expect(trace(quiz_graph, {"rounds": [[2, 1]]}), {"rounds": []})
 run = trace(quiz_graph, {"rounds": [[1, 0], [3, 2], [0, 4, 0]]})
 expect(run, {"rounds": []})
 
@@ -1019,6 +1023,16 @@ class Quiz(TypedDict):
     played: int
 
 
+# %% wrong fails="endless-loop"
+class Quiz(TypedDict):
+    rounds: Annotated[list[list[int]], operator.add]
+    round_marks: list[int]
+    round_score: int
+    marks: Annotated[list[int], operator.add]
+    score: Annotated[int, operator.add]
+    played: Annotated[int, operator.add]
+
+
 # %% right
 def plus(old, new):
     return old + new
@@ -1036,7 +1050,8 @@ class Quiz(TypedDict):
 # %% [markdown] exercise="index_files" kind="build" title="A file agent from nothing"
 # Build `index_graph`. Its input has `files`, a dict from each file's name to its text (as a type,
 # `dict[str, str]`), and `pending`, the list of names to work through, which may be empty. It handles
-# **one name per step**, in order. A name that is not in `files` is skipped.
+# **one name per step**, in order, even a name that comes twice. A name that is not in `files` is
+# skipped. Don't change a list in place, as `.pop` and `.append` do.
 #
 # | Key | At the end it holds |
 # |---|---|
@@ -1085,14 +1100,18 @@ index_graph = builder.compile()
 
 # %% check points=3
 case("The graph runs until nothing is pending")
-files = {"a": "one two", "b": "three", "c": "four\nfive six", "d": "one one", "e": ""}
+files = {"a": "one two", "b": "three", "c": "four  five six", "d": "one one", "e": ""}
+expect(trace(index_graph, {"files": files, "pending": ["a"]}), {"pending": []})
 run = trace(index_graph, {"files": files, "pending": ["b", "d", "a", "c"]})
 expect(run, {"pending": []})
 
-case("The files that were found are listed in order, and their words are counted")
-expect(run, {"processed_files": ["b", "d", "a", "c"], "word_count": 8})
+case("The files that were found are listed in order")
+expect(run, {"processed_files": ["b", "d", "a", "c"]})
 run = trace(index_graph, {"files": files, "pending": ["c", "a", "d", "b"]})
-expect(run, {"processed_files": ["c", "a", "d", "b"], "word_count": 8})
+expect(run, {"processed_files": ["c", "a", "d", "b"]})
+
+case("`word_count` is the number of words in the files that were found")
+expect(run, {"word_count": 8})
 
 case("Names that are not in `files` are skipped, and listed in order")
 none_found = trace(index_graph, {"files": files, "pending": ["x", "z", "w", "y"]})
@@ -1102,12 +1121,17 @@ expect(run, {"missing_files": ["y", "w", "z", "x"]})
 run = trace(index_graph, {"files": files, "pending": ["c", "x", "a", "y"]})
 expect(run, {"missing_files": ["x", "y"], "processed_files": ["c", "a"], "word_count": 5})
 
-case("Each name takes a step of its own")
-expect_value("min(len(run.visited), 4)", min(len(run.visited), 4), 4)  # 4 steps or more
+case("No list is changed in place")
+expect(run, without=["mutation"])
 
 case("`current_file` is the last name that was found, and is not set if there was none")
 expect(run, {"current_file": "a"})
 expect(none_found, {"current_file": ABSENT})
+
+case("Each name takes a step of its own, even one that comes twice")
+run = trace(index_graph, {"files": files, "pending": ["a", "x", "a", "x"]})
+expect(run)
+expect_value("min(len(run.visited), 4)", min(len(run.visited), 4), 4)  # 4 steps or more
 
 case("The graph adds to the results of an earlier run")
 earlier = {"processed_files": ["old"], "word_count": 10}
@@ -1227,6 +1251,35 @@ class Index(TypedDict):
     word_count: Annotated[int, operator.add]
 
 
+# %% wrong fails="mutation"
+def index_next(state: Index) -> dict:
+    name, rest = state["pending"].pop(0), state["pending"]
+    if name not in state["files"]:
+        return {"pending": rest, "missing_files": [name]}
+    words = len(state["files"][name].split())
+    return {"pending": rest, "current_file": name, "processed_files": [name], "word_count": words}
+
+
+# %% wrong fails="value"
+def index_next(state: Index) -> dict:
+    name = state["pending"][0]
+    rest = [other for other in state["pending"] if other != name]
+    if name not in state["files"]:
+        return {"pending": rest, "missing_files": [name]}
+    words = len(state["files"][name].split())
+    return {"pending": rest, "current_file": name, "processed_files": [name], "word_count": words}
+
+
+# %% wrong fails="endless-loop"
+class Index(TypedDict):
+    files: dict[str, str]
+    pending: Annotated[list[str], operator.add]
+    current_file: str
+    processed_files: Annotated[list[str], operator.add]
+    missing_files: Annotated[list[str], operator.add]
+    word_count: Annotated[int, operator.add]
+
+
 # %% right
 def index_next(state: Index) -> dict:
     name, *rest = state["pending"]
@@ -1237,6 +1290,15 @@ def index_next(state: Index) -> dict:
     else:
         update |= {"current_file": name, "processed_files": [name], "word_count": len(text.split())}
     return update
+
+
+# %% right
+def index_next(state: Index) -> dict:
+    name, rest = state["pending"][0], state["pending"][1:]
+    if name not in state["files"]:
+        return {"pending": rest, "missing_files": [name]}
+    words = len([word for word in state["files"][name].split(" ") if word])
+    return {"pending": rest, "current_file": name, "processed_files": [name], "word_count": words}
 
 
 # %% [markdown] id="recap"
