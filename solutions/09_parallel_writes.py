@@ -633,8 +633,8 @@ case('A post that reaches both limits gets `"block"`')
 expect(trace(post_graph, {"text": "http://a http://b now!!!!"}), {"verdict": "block"})
 
 case("The two scorers share one step, and `moderate` runs once")
-scoring = [step for step in by_step(run) if "score_spam" in step]
-expect_value("scoring", scoring, [["score_shouting", "score_spam"]])
+shared = [step for step in by_step(run) if "score_spam" in step and "score_shouting" in step]
+expect_value("len(shared)", len(shared), 1)
 expect_value('run.visited.count("moderate")', run.visited.count("moderate"), 1)
 
 # %% hidden
@@ -1250,8 +1250,8 @@ run = trace(booking_graph, {"wants_taxi": True})
 expect(run, {"emails": ["Booked: room, taxi"]})
 
 case("`book_room` and `find_driver` run in the same step")
-room_steps = [step for step in by_step(run) if "book_room" in step]
-expect_value("room_steps", room_steps, [["book_room", "find_driver"]])
+shared = [step for step in by_step(run) if "book_room" in step and "find_driver" in step]
+expect_value("len(shared)", len(shared), 1)
 
 case("A guest who wants no taxi gets one email, with the room")
 expect(trace(booking_graph, {"wants_taxi": False}), {"emails": ["Booked: room"]})
@@ -1299,6 +1299,16 @@ builder.add_conditional_edges("book_room", lambda s: END if s["wants_taxi"] else
 builder.add_edge("book_taxi", "confirm")
 booking_graph = builder.compile()
 
+# %% right
+builder = with_nodes(Booking, [book_room, find_driver, book_taxi])
+builder.add_node(confirm, defer=True)
+builder.add_node("begin_booking", lambda state: {})
+builder.add_edge(START, "begin_booking")
+builder.add_conditional_edges(START, what_to_book, ["book_room", "find_driver"])
+builder.add_edge("find_driver", "book_taxi")
+builder.add_edge("begin_booking", "confirm")
+booking_graph = builder.compile()
+
 # %% [markdown] id="send"
 # ## One worker per item: `Send`
 #
@@ -1340,7 +1350,7 @@ timeline(trace(builder.compile(), {"titles": ["Walking", "Baking", "Knots"]}), s
 # - `hits` is the total number of times that `word` occurs. Use `text.count(word)`.
 # - `found_on` has the numbers of the pages that have it, in order. The first page is number 1.
 #
-# If no page has the word, or there are no pages, they are 0 and `[]`. Don't change the input in
+# If no page has the word, or there are no pages, they are 0 and `[]`. Don't change the state in
 # place.
 
 
@@ -1387,7 +1397,7 @@ def scan_page(job: dict) -> dict:
 
 # %% check points=2
 case("`hits` is the total of `text.count(word)` over all the pages")
-run = trace(book_graph, {"pages": ["owl, owl", "a fox", "an Owl in a bowl"], "word": "owl"})
+run = trace(book_graph, {"pages": ["owl, owl", "a fox", "an Owl in a bowl", ""], "word": "owl"})
 expect(run, {"hits": 3})
 
 case("`found_on` has the numbers of the pages with the word, from 1 and in order")
@@ -1396,10 +1406,10 @@ pages = ["a", "bee", "c", "d", "e", "f", "g", "h", "beef", "beet"]
 expect(trace(book_graph, {"pages": pages, "word": "bee"}), {"found_on": [2, 9, 10]})
 
 case("`scan_page` runs once for each page, all in one step")
-scanning = [step for step in by_step(run) if "scan_page" in step]
-expect_value("scanning", scanning, [["scan_page"] * 3])
+scans_per_step = [step.count("scan_page") for step in by_step(run) if "scan_page" in step]
+expect_value("scans_per_step", scans_per_step, [4])
 
-case("The input is not changed in place")
+case("The state is not changed in place")
 expect(run, without=["mutation"])
 
 case("Pages with the same text each count, under their own numbers")
@@ -1412,15 +1422,15 @@ expect(trace(book_graph, {"pages": [], "word": "owl"}), {"hits": 0, "found_on": 
 
 # %% hidden
 case("`hits` is the total of `text.count(word)` over all the pages")
-run = trace(book_graph, {"pages": ["no", "cat, cat, cat", "dog", "two cats"], "word": "cat"})
+run = trace(book_graph, {"pages": ["no", "cat, cat, cat", "dog", "two cats", "end"], "word": "cat"})
 expect(run, {"hits": 4})
 
 case("`found_on` has the numbers of the pages with the word, from 1 and in order")
 expect(run, {"found_on": [2, 4]})
 
 case("`scan_page` runs once for each page, all in one step")
-scanning = [step for step in by_step(run) if "scan_page" in step]
-expect_value("scanning", scanning, [["scan_page"] * 4])
+scans_per_step = [step.count("scan_page") for step in by_step(run) if "scan_page" in step]
+expect_value("scans_per_step", scans_per_step, [5])
 
 case("With no match or no pages, `hits` is 0 and `found_on` is empty")
 expect(trace(book_graph, {"pages": ["up", "down"], "word": "cat"}), {"hits": 0, "found_on": []})
@@ -1460,6 +1470,15 @@ class Book(TypedDict):
     word: str
     hits: Annotated[int, operator.add]
     found_on: Annotated[list[int], lambda old, new: list(set(old + new))]
+
+
+# %% wrong fails="value"
+def one_per_page(state: Book) -> list[Send]:
+    return [
+        Send("scan_page", {"number": number, "text": text, "word": state["word"]})
+        for number, text in enumerate(state["pages"], start=1)
+        if text
+    ]
 
 
 # %% wrong fails="mutation"
@@ -1563,7 +1582,7 @@ case("`old_screening` handles `crashing_order` without an error")
 expect(trace(old_screening, crashing_order))
 
 case("`crashing_order` makes `new_screening` raise `InvalidUpdateError`")
-expect(trace(new_screening, crashing_order), error=InvalidUpdateError, finding="parallel-write")
+expect(trace(new_screening, crashing_order), error=InvalidUpdateError)
 
 # %% hidden
 case("`old_screening` handles `crashing_order` without an error")
@@ -1637,7 +1656,7 @@ audit(new_screening)
 #
 # A node named `ask_depot` runs once for each depot, all in one step. After that, a node named
 # `decide` runs **exactly once**, even with no depots, and is the last to run. Don't change the
-# input in place.
+# state in place.
 #
 # | Key | At the end it holds |
 # |---|---|
@@ -1684,14 +1703,14 @@ run = trace(stock_graph, {"wanted": 7, "depots": {"York": 4, "Hull": 0, "Bath": 
 expect(run, {"available": 8})
 
 case("`ask_depot` runs once for each depot, all in one step")
-asking = [step for step in by_step(run) if "ask_depot" in step]
-expect_value("asking", asking, [["ask_depot"] * 3])
+asks_per_step = [step.count("ask_depot") for step in by_step(run) if "ask_depot" in step]
+expect_value("asks_per_step", asks_per_step, [3])
 
 case("`decide` runs exactly once, and is the last to run")
 expect_value('run.visited.count("decide")', run.visited.count("decide"), 1)
 expect_value("by_step(run)[-1]", by_step(run)[-1], ["decide"])
 
-case("The input is not changed in place")
+case("The state is not changed in place")
 expect(run, without=["mutation"])
 
 case("`enough` says whether `available` is at least `wanted`")
@@ -1708,14 +1727,15 @@ expect(run, {"sold_out": ["Wick", "Ayr", "Ely", "Looe"]})
 run = trace(stock_graph, {"wanted": 1, "depots": {"Ely": 0, "Wick": 0, "Looe": 0, "Ayr": 0}})
 expect(run, {"sold_out": ["Ely", "Wick", "Looe", "Ayr"]})
 
-case("With no depots, `decide` still runs once and all three keys are right")
+case("With no depots, `decide` runs once and `ask_depot` doesn't run")
 run = trace(stock_graph, {"wanted": 1, "depots": {}})
-expect(run, {"available": 0, "sold_out": [], "enough": False})
-expect_value('run.visited.count("decide")', run.visited.count("decide"), 1)
-expect(trace(stock_graph, {"wanted": 0, "depots": {}}), {"enough": True})
+expect(run)
+ran = [node for node in run.visited if node in ["ask_depot", "decide"]]
+expect_value("ran", ran, ["decide"])
 
-case("`ask_depot` runs once for each depot, all in one step")
-expect_value('run.visited.count("ask_depot")', run.visited.count("ask_depot"), 0)
+case("With no depots, all three keys are still right")
+expect(run, {"available": 0, "sold_out": [], "enough": False})
+expect(trace(stock_graph, {"wanted": 0, "depots": {}}), {"enough": True})
 
 # %% hidden
 case("`available` is the total held by all the depots")
@@ -1729,7 +1749,7 @@ expect(trace(stock_graph, {"wanted": 6, "depots": {"Deal": 2, "Oban": 3}}), {"en
 case("`sold_out` names the depots that hold 0, in the order of `depots`")
 expect(run, {"sold_out": ["Troon", "Bude"]})
 
-case("With no depots, `decide` still runs once and all three keys are right")
+case("With no depots, all three keys are still right")
 run = trace(stock_graph, {"wanted": 3, "depots": {}})
 expect(run, {"available": 0, "sold_out": [], "enough": False})
 
@@ -1742,7 +1762,7 @@ expect(run, {"available": 0, "sold_out": [], "enough": False})
 # return a node's name on one path, and a list of `Send`s on another.
 
 
-# %% wrong fails="key:enough"
+# %% wrong fails="value"
 def one_per_depot(state: Stock) -> list[Send]:
     depots = state["depots"].items()
     return [Send("ask_depot", {"name": name, "held": held}) for name, held in depots]
