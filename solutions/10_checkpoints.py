@@ -110,12 +110,13 @@ expect(trace(cafe, {"price": 3}, config_for(1)), {"bill": 3})
 expect(trace(cafe, {"price": 4}, config_for(1)), {"bill": 7})
 
 case("Each table has its own bill")
-expect(trace(cafe, {"price": 10}, config_for(2)), {"bill": 10})
-expect(trace(cafe, {"price": 5}, config_for(3)), {"bill": 5})
-expect(trace(cafe, {"price": 1}, config_for(1)), {"bill": 8})
+for table, price, bill in [(2, 10, 10), (3, 5, 5), (1, 1, 8)]:
+    run = trace(cafe, {"price": price}, config_for(table))
+    expect_value('run.state["bill"]', run.state["bill"], bill)
 
 case("A new graph from `open_cafe` has nothing on any bill")
-expect(trace(open_cafe(), {"price": 2}, config_for(1)), {"bill": 2})
+run = trace(open_cafe(), {"price": 2}, config_for(1))
+expect_value('run.state["bill"]', run.state["bill"], 2)
 
 # %% hidden
 case("A table's `bill` adds up its orders")
@@ -135,7 +136,7 @@ expect(trace(open_cafe(), {"price": 5}, config_for(7)), {"bill": 5})
 # There are two faults. Once the graph remembers, order something at table 2. Whose bill is it on?
 
 
-# %% wrong fails="key:bill"
+# %% wrong fails="value"
 def config_for(table: int) -> dict:
     return thread("cafe")
 
@@ -145,7 +146,7 @@ def open_cafe():
     return lined_up(Tab, [add_to_bill]).compile()
 
 
-# %% wrong fails="key:bill"
+# %% wrong fails="value"
 class Tab(TypedDict):
     price: int
     bill: Annotated[int, operator.add]
@@ -406,24 +407,24 @@ from unittest.mock import patch
 
 with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
     path = f"{folder}/walks.db"
-    expect_value('log_walk(path, "w1", 3)', log_walk(path, "w1", 3), 3)
-    expect_value('log_walk(path, "w1", 5)', log_walk(path, "w1", 5), 8)
+    expect_value('log_walk(path, "Ann", 3)', log_walk(path, "Ann", 3), 3)
+    expect_value('log_walk(path, "Ann", 5)', log_walk(path, "Ann", 5), 8)
 
     case("The checkpoints are in the file at `path`, on a thread whose id is `walker`")
     with SqliteSaver.from_conn_string(path) as saver:
         graph = walks_builder.compile(checkpointer=saver)
-        stored_total = graph.get_state(thread("w1")).values.get("total")
+        stored_total = graph.get_state(thread("Ann")).values.get("total")
         expect_value("stored_total", stored_total, 8)
-        graph.update_state(thread("w1"), {"total": 10})  # 10 more miles, only in the file
+        graph.update_state(thread("Ann"), {"total": 10})  # 10 more miles, only in the file
 
     case("Nothing is kept in memory between calls")
-    expect_value('log_walk(path, "w1", 1)', log_walk(path, "w1", 1), 19)
+    expect_value('log_walk(path, "Ann", 1)', log_walk(path, "Ann", 1), 19)
 
     case("Each walker has their own total")
     # For the next case, `patch` notes each saver that this call uses.
     watching = patch.object(SqliteSaver, "setup", autospec=True, side_effect=SqliteSaver.setup)
     with watching as spy:
-        expect_value('log_walk(path, "w2", 4)', log_walk(path, "w2", 4), 4)
+        expect_value('log_walk(path, "Bo", 4)', log_walk(path, "Bo", 4), 4)
 
     case("The file is left closed")
     for call in spy.call_args_list:
@@ -503,6 +504,13 @@ def log_walk(path: str, walker: str, miles: int) -> int:
         walks_builder.compile(checkpointer=saver).invoke({"miles": miles}, thread(walker))
     totals[path, walker] = totals.get((path, walker), 0) + miles
     return totals[path, walker]
+
+
+# %% wrong fails="value"
+def log_walk(path: str, walker: str, miles: int) -> int:
+    with SqliteSaver.from_conn_string(path) as saver:
+        graph = walks_builder.compile(checkpointer=saver)
+        return graph.invoke({"miles": miles}, thread(walker.lower()))["total"]
 
 
 # %% right
@@ -806,12 +814,12 @@ def new_board():
 # %% check points=1
 case("A routine notice pauses with its `text` ready, before it is published")
 board = new_board()
-run = trace(board, {"routine": True}, thread("a"))
-expect(run, {"text": "Bins go out tonight", "published": ABSENT})
+run = trace(board, {"routine": True, "published": False}, thread("a"))
+expect(run, {"text": "Bins go out tonight", "published": False})
 
 case("Any other notice pauses with its `text` ready, before it is published")
-run = trace(board, {"routine": False}, thread("b"))
-expect(run, {"text": "Lift out of order", "published": ABSENT})
+run = trace(board, {"routine": False, "published": False}, thread("b"))
+expect(run, {"text": "Lift out of order", "published": False})
 
 case("One resume publishes the notice and ends the run")
 expect(trace(board, None, thread("a")), {"published": True}, waiting=[])
@@ -819,12 +827,12 @@ expect(trace(board, None, thread("b")), {"published": True}, waiting=[])
 
 # %% hidden
 case("Any other notice pauses with its `text` ready, before it is published")
-run = trace(board, {"routine": False}, thread("c"))
-expect(run, {"text": "Lift out of order", "published": ABSENT})
+run = trace(board, {"routine": False, "published": False}, thread("c"))
+expect(run, {"text": "Lift out of order", "published": False})
 
 case("A routine notice pauses with its `text` ready, before it is published")
-run = trace(board, {"routine": True}, thread("d"))
-expect(run, {"text": "Bins go out tonight", "published": ABSENT})
+run = trace(board, {"routine": True, "published": False}, thread("d"))
+expect(run, {"text": "Bins go out tonight", "published": False})
 
 case("One resume publishes the notice and ends the run")
 expect(trace(board, None, thread("d")), {"published": True}, waiting=[])
@@ -889,6 +897,18 @@ def new_board():
     builder.add_edge("compose", "publish")
     builder.add_edge("reuse", "publish")
     return builder.compile(checkpointer=InMemorySaver(), interrupt_after=["compose", "reuse"])
+
+
+# %% right
+def new_board():
+    builder = StateGraph(Notice)
+    builder.add_node("compose", lambda state: {"text": "Lift out of order", "published": False})
+    builder.add_node("reuse", lambda state: {"text": "Bins go out tonight", "published": False})
+    builder.add_node("publish", lambda state: {"published": True})
+    builder.add_conditional_edges(START, lambda state: "reuse" if state["routine"] else "compose")
+    builder.add_edge("compose", "publish")
+    builder.add_edge("reuse", "publish")
+    return builder.compile(checkpointer=InMemorySaver(), interrupt_before=["publish"])
 
 
 # %% [markdown] id="interrupt"
@@ -970,7 +990,9 @@ leave_builder = lined_up(Leave, [email_manager, ask_manager])
 case("The graph pauses for the manager's answer")
 outbox.clear()
 leave = leave_builder.compile(checkpointer=InMemorySaver())
-expect(trace(leave, {"days": 3}, thread("a")), {"granted": ABSENT})
+run = trace(leave, {"days": 3}, thread("a"))
+expect(run)
+expect_value('"__interrupt__" in run.state', "__interrupt__" in run.state, True)
 
 case("The email is sent before the pause")
 expect_value("outbox", outbox, ["Request for 3 days"])
@@ -994,7 +1016,7 @@ expect_value("outbox", outbox, emails)
 # %% hidden
 case("The email is sent before the pause")
 outbox.clear()
-expect(trace(leave, {"days": 12}, thread("c")), {"granted": ABSENT})
+expect(trace(leave, {"days": 12}, thread("c")))
 expect_value("outbox", outbox, ["Request for 12 days"])
 
 case("A refusal is kept in `granted`, and sends no second email")
@@ -1056,6 +1078,12 @@ def ask_manager(state: Leave) -> dict:
 # %% right
 def email_manager(state: Leave) -> None:
     outbox.extend([f"Request for {state['days']} days"])
+
+
+# %% right
+def email_manager(state: Leave) -> dict:
+    outbox.append(f"Request for {state['days']} days")
+    return {"granted": None}
 
 
 # %% [markdown] id="history" new_sitting
@@ -1166,6 +1194,11 @@ case("The config still names the branch after the thread has moved on")
 pitcher.invoke({"product": "pan"}, thread("b"))
 expect(trace(pitcher, None, fork_config), {"text": "Wow, the rug lasts ten years!"})
 
+case("The branch starts where `plain` or `lively` was about to run")
+pitcher.invoke({"product": "mat"}, thread("a"), interrupt_before=["research"])
+run = trace(pitcher, None, switch_variant(pitcher, thread("a")))
+expect(run, {"product": "lamp"}, visited=["plain"])
+
 # %% hidden
 case("With several turns, the branch starts in the latest")
 pitcher.invoke({"variant": "B", "product": "fan"}, thread("c"))
@@ -1248,6 +1281,13 @@ def switch_variant(graph, config: dict) -> dict:
     return config
 
 
+# %% wrong fails="key:product"
+def switch_variant(graph, config: dict) -> dict:
+    fork = next(past for past in graph.get_state_history(config) if past.next)
+    other = "B" if fork.values["variant"] == "A" else "A"
+    return graph.update_state(fork.config, {"variant": other})
+
+
 # %% right
 def switch_variant(graph, config: dict) -> dict:
     for checkpoint in graph.get_state_history(config):
@@ -1302,7 +1342,7 @@ for user_id, day in [("u1", "monday"), ("u1", "tuesday"), ("u2", "friday")]:
 # - `"avoid"` records that this user is allergic to the item. That holds for **all** their trips,
 #   and for nobody else's. A user may have several allergies.
 # - `"buy"` adds the item to `basket`, unless the user is allergic to it. `basket` is a list that
-#   starts empty on each trip. Don't change it in place.
+#   starts as `[]` on each trip. Don't change it in place.
 
 
 # %% starter
@@ -1357,16 +1397,22 @@ expect(turn("may", "u1", "avoid", "nuts"), {"basket": ["tea", "rice", "tea"]})
 
 case("`basket` starts empty on each trip")
 expect(turn("june", "u1", "buy", "jam"), {"basket": ["jam"]})
+expect(turn("april", "u9", "avoid", "figs"), {"basket": []})
 
 case("An allergy keeps the item out of `basket` on all of that user's trips")
 expect(turn("june", "u1", "buy", "nuts"), {"basket": ["jam"]})
 
 case("A user may have several allergies")
-expect(turn("june", "u1", "avoid", "eggs"))
-expect(turn("june", "u1", "buy", "eggs"), {"basket": ["jam"]})
+expect(turn("june", "u1", "avoid", "pineapple"))
+expect(turn("june", "u1", "buy", "pineapple"), {"basket": ["jam"]})
 expect(turn("june", "u1", "buy", "nuts"), {"basket": ["jam"]})
 
-case("An allergy holds for nobody else")
+case("An allergy that is recorded twice still holds")
+expect(turn("june", "u1", "avoid", "nuts"))
+expect(turn("june", "u1", "buy", "nuts"), {"basket": ["jam"]})
+
+case("An allergy holds for no other item, and for nobody else")
+expect(turn("june", "u1", "buy", "apple"), {"basket": ["jam", "apple"]})
 expect(turn("july", "u2", "buy", "nuts"), {"basket": ["nuts"]})
 
 case("Nothing is kept outside the state and the Store")
@@ -1381,7 +1427,7 @@ for item in ["milk", "oats", "fish", "figs"]:
     run = turn("friday", "u3", "buy", item)
 expect(run, {"basket": ["oats", "figs"]})
 
-case("An allergy holds for nobody else")
+case("An allergy holds for no other item, and for nobody else")
 expect(turn("sunday", "u4", "buy", "fish"), {"basket": ["fish"]})
 
 # %% [markdown] hint
@@ -1473,6 +1519,44 @@ def shop(state: Trip, runtime: Runtime) -> dict:
 
 
 grocer_builder = lined_up(Trip, [shop])
+
+
+# %% wrong fails="key:basket"
+def shop(state: Trip, runtime: Runtime) -> dict:
+    stored = runtime.store.get(("users",), state["user_id"])
+    avoided = stored.value["avoided"] if stored else ""
+    if state["action"] == "avoid":
+        runtime.store.put(("users",), state["user_id"], {"avoided": f"{avoided},{state['item']}"})
+        return {}
+    return {} if state["item"] in avoided else {"basket": [state["item"]]}
+
+
+# %% wrong fails="key:basket"
+def shop(state: Trip, runtime: Runtime) -> dict:
+    stored = runtime.store.get(("users",), state["user_id"])
+    avoided = set(stored.value["avoided"] if stored else [])
+    if state["action"] == "avoid":
+        avoided ^= {state["item"]}
+        runtime.store.put(("users",), state["user_id"], {"avoided": sorted(avoided)})
+        return {}
+    return {} if state["item"] in avoided else {"basket": [state["item"]]}
+
+
+# %% wrong fails="key:basket"
+class Trip(TypedDict):
+    user_id: str
+    action: str
+    item: str
+    basket: list[str]
+
+
+def shop(state: Trip, runtime: Runtime) -> dict:
+    allergies = ("allergies", state["user_id"])
+    if state["action"] == "avoid":
+        runtime.store.put(allergies, state["item"], {"allergic": True})
+    elif not runtime.store.get(allergies, state["item"]):
+        return {"basket": [*state.get("basket", []), state["item"]]}
+    return {}
 
 
 # %% right
@@ -1783,8 +1867,11 @@ def record_claim(state: Claims) -> dict:
 claims_builder = lined_up(Claims, [decide_claim, record_claim])
 
 # %% check points=3
-case("A small claim is paid at once")
+case("`claims_builder` is a `StateGraph` that is not compiled")
+expect_value("claims_builder", claims_builder, StateGraph)
 claims = claims_builder.compile(checkpointer=InMemorySaver())
+
+case("A small claim is paid at once")
 run = trace(claims, {"amount": 40}, thread("e1"))
 expect(run, {"outcome": "paid", "total_paid": 40}, waiting=[])
 
