@@ -114,7 +114,8 @@ def staple(state):
     return {"settings": {"staple": True}}
 
 
-run = trace(in_a_row(PrintJob, [staple]), {"settings": {"copies": 2}})
+schema = print_graph.builder.state_schema
+run = trace(in_a_row(schema, [staple]), {"settings": {"copies": 2}})
 expect(run, {"settings": {"copies": 2, "staple": True}})
 
 # %% hidden
@@ -281,8 +282,10 @@ run = trace(calls_graph, {"calls": {"search": 4, "read": 2}})
 expect(run, {"calls": {"search": 7, "read": 3}})
 
 case("A name in only one of the two dicts keeps its count")
-merged = add_counts({"email": 3}, {"read": 2})
-expect_value("merged", merged, {"email": 3, "read": 2})
+expect_value("add_counts(...)", add_counts({"email": 3}, {"read": 2}), {"email": 3, "read": 2})
+
+case("A count of 0 is kept like any other")
+expect_value("add_counts(...)", add_counts({"email": 0}, {"read": 0}), {"email": 0, "read": 0})
 
 case("`old` and `new` are left as they are")
 expect(run, without=["mutation"])
@@ -290,6 +293,10 @@ old, new = {"read": 2, "email": 3}, {"read": 1, "search": 4}
 add_counts(old, new)
 expect_value("old", old, {"read": 2, "email": 3})
 expect_value("new", new, {"read": 1, "search": 4})
+
+case("The result is a new dict, even if `old` or `new` is empty")
+expect_value("add_counts({}, new) is new", add_counts({}, new) is new, False)
+expect_value("add_counts(old, {}) is old", add_counts(old, {}) is old, False)
 
 # %% hidden
 case("`calls` holds the sum of the counts for every tool")
@@ -337,6 +344,20 @@ def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
     for name in new:
         merged[name] += new[name]
     return merged
+
+
+# %% wrong fails="value"
+def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
+    from collections import Counter
+
+    return dict(Counter(old) + Counter(new))
+
+
+# %% wrong fails="value"
+def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
+    if not old:
+        return new
+    return {name: old.get(name, 0) + new.get(name, 0) for name in old | new}
 
 
 # %% right
@@ -444,8 +465,9 @@ expect_value("texts(old)", texts(old), ["A"])
 expect_value("texts(new)", texts(new), ["More A", "B", "More B"])
 
 case("Every document that has no `parent_id` is kept")
-tip = Document("Tip")
-expect_value("texts(...)", texts(merge_unique_docs([tip], [tip, tip])), ["Tip", "Tip", "Tip"])
+tip, note = Document("Tip"), Document("Note", metadata={"source": "web"})
+found = texts(merge_unique_docs([tip, note], [tip, note, note]))
+expect_value("texts(...)", found, ["Tip", "Note", "Tip", "Note", "Note"])
 
 case("Two pages may have the same text")
 expect_value("texts(...)", texts(merge_unique_docs([a], [piece("A", "p2")])), ["A", "A"])
@@ -521,6 +543,16 @@ def merge_unique_docs(old: list[Document], new: list[Document]) -> list[Document
     ids = [doc.metadata.get("parent_id") for doc in docs]
     firsts = [docs[ids.index(parent_id)] for parent_id in set(ids) if parent_id is not None]
     return firsts + [doc for doc in docs if "parent_id" not in doc.metadata]
+
+
+# %% wrong fails="value"
+def merge_unique_docs(old: list[Document], new: list[Document]) -> list[Document]:
+    merged, seen = [], set()
+    for doc in old + new:
+        if not doc.metadata or doc.metadata.get("parent_id") not in seen:
+            merged.append(doc)
+            seen.add(doc.metadata.get("parent_id"))
+    return merged
 
 
 # %% right
@@ -656,7 +688,8 @@ def spot_check(state):
     return {"warmest": 1, "coldest": 1}
 
 
-run = trace(in_a_row(Freezer, [spot_check]), {"warmest": 4, "coldest": -9})
+schema = freezer_graph.builder.state_schema
+run = trace(in_a_row(schema, [spot_check]), {"warmest": 4, "coldest": -9})
 expect(run, {"warmest": 4, "coldest": -9})
 
 # %% hidden
@@ -848,7 +881,8 @@ def one_more(state):
     return {"waiting": [2], "kilos": 2, "sent": [2]}
 
 
-run = trace(in_a_row(Depot, [one_more]), {"waiting": [5], "kilos": 5, "sent": [7]})
+schema = depot_graph.builder.state_schema
+run = trace(in_a_row(schema, [one_more]), {"waiting": [5], "kilos": 5, "sent": [7]})
 expect(run, {"waiting": [5, 2], "kilos": 7, "sent": [7, 2]})
 
 # %% hidden
@@ -1011,6 +1045,17 @@ expect(run, {"versions": ["Ice explained", "Ice explained for everyone", "Ice ex
 case("No list is changed in place")
 expect(run, without=["mutation"])
 
+case("The schema keeps `title` and `length` right, whichever node writes")
+
+
+def rename(state):
+    return {"title": "Snow", "length": 4}
+
+
+schema = title_graph.builder.state_schema
+run = trace(in_a_row(schema, [rename]), {"topic": "Ice", "title": "Ice", "length": 3})
+expect(run, {"title": "Snow", "length": 4})
+
 # %% hidden
 case("Versions in the input stay at the start, even if one is made again")
 run = trace(title_graph, {"topic": "Fog", "versions": ["Mist"]})
@@ -1057,6 +1102,18 @@ class Article(TypedDict):
     title: str
     length: int
     versions: Annotated[list[str], operator.iadd]
+
+
+# %% wrong fails="key:title key:length"
+class Article(TypedDict):
+    topic: str
+    title: Annotated[str, operator.add]
+    length: Annotated[int, operator.add]
+    versions: Annotated[list[str], operator.add]
+
+
+def retitled(title: str) -> dict:
+    return {"title": Overwrite(title), "length": Overwrite(len(title)), "versions": [title]}
 
 
 # %% right
@@ -1346,9 +1403,12 @@ expect(run, {"latest": {"b7": 30, "b2": 28, "b9": 30}})
 
 case("`lowest` is the lowest amount ever bid")
 expect(run, {"lowest": 25})
+expect(trace(auction_graph, {"bids": [bid("b7", 5_000_000_000)]}), {"lowest": 5_000_000_000})
 
 case("Each bid takes a step of its own")
-expect_value("min(len(run.visited), 4)", min(len(run.visited), 4), 4)  # 4 steps or more
+one_bid = trace(auction_graph, {"bids": [bid("b7", 30)]})
+extra_steps = len(run.steps) - len(one_bid.steps)  # for 3 more bids
+expect_value("extra_steps >= 3", extra_steps >= 3, True)
 
 case("Nothing is changed in place")
 expect(run, without=["mutation"])
@@ -1359,6 +1419,9 @@ run = trace(auction_graph, {"bids": [bid("b7", 8), bid("b2", 7), bid("b9", 6), b
 expect(run, {"bidders": ["b7", "b2", "b9", "b4"]})
 run = trace(auction_graph, {"bids": [bid("b4", 8), bid("b9", 7), bid("b2", 6), bid("b7", 5)]})
 expect(run, {"bidders": ["b4", "b9", "b2", "b7"]})
+
+case("The same bid made twice counts twice")
+expect(trace(auction_graph, {"bids": [bid("b7", 9), bid("b7", 9)]}), {"amounts": [9, 9]})
 
 case("A bid of 0 counts like any other")
 run = trace(auction_graph, {"bids": [bid("b7", 4), bid("b7", 0), bid("b2", 3)]})
@@ -1460,6 +1523,33 @@ class Auction(TypedDict):
     latest: Annotated[dict[str, int], operator.or_]
     bidders: Annotated[list[str], add_unseen]
     lowest: Annotated[int | None, lambda old, new: min(old, new) if old else new]
+
+
+# %% wrong fails="key:amounts"
+def take_bid(state: Auction) -> dict:
+    first = state["bids"][0]
+    bidder, amount = first["bidder"], first["amount"]
+    update = {"amounts": [amount], "latest": {bidder: amount}, "bidders": [bidder]}
+    return {**update, "lowest": amount, "bids": [bid for bid in state["bids"] if bid != first]}
+
+
+# %% wrong fails="key:lowest"
+class Auction(TypedDict):
+    bids: list[dict]
+    amounts: Annotated[list[int], operator.add]
+    latest: Annotated[dict[str, int], operator.or_]
+    bidders: Annotated[list[str], add_unseen]
+    lowest: int
+
+
+def take_bid(state: Auction) -> dict:
+    bidder, amount = state["bids"][0]["bidder"], state["bids"][0]["amount"]
+    update = {"amounts": [amount], "latest": {bidder: amount}, "bidders": [bidder]}
+    return {
+        **update,
+        "lowest": min(state.get("lowest", 999_999), amount),
+        "bids": state["bids"][1:],
+    }
 
 
 # %% right
