@@ -88,7 +88,10 @@ said = [HumanMessage("Hello"), AIMessage("Hi!"), HumanMessage("Any jam?")]
 expect(trace(inbox_graph, {"messages": said}), {"question": "Any jam?"})
 
 case("Other messages may come after the human one")
-said = [HumanMessage("Any rice?"), AIMessage("I'll look."), SystemMessage("Be quick.")]
+from langchain_core.messages import ToolMessage
+
+result = ToolMessage("9 bags", tool_call_id="1")
+said = [HumanMessage("Any rice?"), AIMessage("I'll look."), result, SystemMessage("Be quick.")]
 run = trace(inbox_graph, {"messages": said})
 expect(run, {"question": "Any rice?"})
 
@@ -135,6 +138,11 @@ def find_question(state: Inbox) -> dict:
 def find_question(state: Inbox) -> dict:
     state["messages"].reverse()
     return {"question": next(m.text for m in state["messages"] if m.type == "human")}
+
+
+# %% wrong fails="key:question"
+def find_question(state: Inbox) -> dict:
+    return {"question": [m.text for m in state["messages"] if m.type not in ("ai", "system")][-1]}
 
 
 # %% right
@@ -293,7 +301,8 @@ expect(run, without=["mutation"])
 
 case("`hold_on` still runs first, and shows the placeholder")
 expect(run, visited=["hold_on", "deliver"])
-alone = trace(in_a_row(Parcel, [hold_on]), {"messages": [HumanMessage("Hi")], "place": "van"})
+schema = parcel_graph.builder.state_schema
+alone = trace(in_a_row(schema, [hold_on]), {"messages": [HumanMessage("Hi")], "place": "van"})
 expect(alone, {"messages": [("human", "Hi"), ("ai", "One moment…")]})
 
 case("The reply names the `place` in the input")
@@ -444,16 +453,16 @@ def redact(state: Guarded) -> dict:
 
 # %% check points=2
 case("The secret becomes `***` wherever it appears in a human message")
-run = trace(guard_graph, {"messages": [HumanMessage("plum7? Yes, plum7.")], "secret": "plum7"})
+run = trace(guard_graph, {"messages": [HumanMessage("pa$$? Yes, pa$$.")], "secret": "pa$$"})
 expect(run, {"messages": [("human", "***? Yes, ***.")]})
 
 case("The old messages are not changed in place")
 expect(run, without=["mutation"])
 
 case("Other messages stay as they are")
-said = [AIMessage("Is it pa$$?"), HumanMessage("Wait"), HumanMessage("It is pa$$")]
-run = trace(guard_graph, {"messages": said, "secret": "pa$$"})
-expect(run, {"messages": [("ai", "Is it pa$$?"), ("human", "Wait"), ("human", "It is ***")]})
+said = [SystemMessage("Hide oak"), AIMessage("Is it oak?"), HumanMessage("Wait")]
+run = trace(guard_graph, {"messages": said, "secret": "oak"})
+expect(run, {"messages": [("system", "Hide oak"), ("ai", "Is it oak?"), ("human", "Wait")]})
 
 case("Each changed message keeps its id and its position")
 said = [HumanMessage("oak oak", id="1"), HumanMessage("oak", id="2"), HumanMessage("Bye")]
@@ -464,7 +473,7 @@ expect_value("[message.id for message in ...]", ids, ["1", "2"])
 
 case("`redactions` counts the messages changed, and is 0 if there are none")
 expect(run, {"redactions": 2})
-run = trace(guard_graph, {"messages": [HumanMessage("Hi")], "secret": "oak"})
+run = trace(guard_graph, {"messages": [HumanMessage("OAK")], "secret": "oak"})
 expect(run, {"redactions": 0})
 
 case("The count goes on top of any count in the input")
@@ -542,6 +551,21 @@ def redact(state: Guarded) -> dict:
     found = [m for m in state["messages"] if m.type == "human" and state["secret"] in m.text]
     cleaned = [HumanMessage(m.text.replace(state["secret"], "***"), id=m.id) for m in found]
     return {"messages": cleaned, "redactions": sum(m.text.count(state["secret"]) for m in found)}
+
+
+# %% wrong fails="key:messages"
+def redact(state: Guarded) -> dict:
+    found = [m for m in state["messages"] if m.type != "ai" and state["secret"] in m.text]
+    cleaned = [HumanMessage(m.text.replace(state["secret"], "***"), id=m.id) for m in found]
+    return {"messages": cleaned, "redactions": len(cleaned)}
+
+
+# %% wrong fails="key:redactions"
+def redact(state: Guarded) -> dict:
+    secret = state["secret"]
+    found = [m for m in state["messages"] if m.type == "human" and secret.lower() in m.text.lower()]
+    cleaned = [HumanMessage(m.text.replace(secret, "***"), id=m.id) for m in found]
+    return {"messages": cleaned, "redactions": len(cleaned)}
 
 
 # %% right
@@ -715,7 +739,8 @@ case("The state is not changed in place")
 expect(run, without=["mutation"])
 
 case("The schema still merges messages as it did")
-run = trace(in_a_row(Window, [quote, correct]), {"messages": [("human", "Tea?")], "keep": 5})
+schema = window_graph.builder.state_schema
+run = trace(in_a_row(schema, [quote, correct]), {"messages": [("human", "Tea?")], "keep": 5})
 expect(run, {"messages": [("human", "Tea?"), ("ai", "It costs 3.")]})
 
 case("A `keep` of 0 leaves no messages")
@@ -845,6 +870,10 @@ expect(run, without=["mutation"])
 
 case("That message says how many messages it stands for")
 expect(run, {"messages": [("ai", "Earlier messages: 2"), ..., ...]})
+run = trace(compact_graph, {"messages": [("ai", "Welcome."), *said]})
+expect(run, {"messages": [("ai", "Earlier messages: 3"), ..., ...]})
+
+case("Even a single earlier message is replaced")
 run = trace(compact_graph, {"messages": [("ai", "Welcome."), *said[2:]]})
 expect(run, {"messages": [("ai", "Earlier messages: 1"), ..., ...]})
 
@@ -858,11 +887,17 @@ expect(run, {"messages": [("ai", "Earlier messages: 4"), *turn]})
 case("Nothing changes if nothing comes before the last human message")
 expect(trace(compact_graph, {"messages": turn}), {"messages": turn})
 
+case("The messages of the latest turn are kept whole")
+photo = HumanMessage([{"type": "text", "text": "This?"}, {"type": "image", "url": "jam.png"}])
+expect(trace(compact_graph, {"messages": [*said, photo]}), {"messages": [..., photo]})
+
 # %% hidden
 case("The cut is at the last human message, however long its turn is")
 said = [("ai", "Hi"), ("human", "a"), ("ai", "b"), ("human", "a"), ("ai", "c"), ("ai", "d")]
 run = trace(compact_graph, {"messages": said})
 expect(run, {"messages": [("ai", "Earlier messages: 3"), *said[3:]]})
+
+case("Even a single earlier message is replaced")
 run = trace(compact_graph, {"messages": said[:2]})
 expect(run, {"messages": [("ai", "Earlier messages: 1"), ("human", "a")]})
 
@@ -896,6 +931,16 @@ def compact(state: MessagesState) -> dict:
     start = max(i for i, m in enumerate(state["messages"]) if m.type == "human")
     kept = [AIMessage(f"Earlier messages: {start}"), *state["messages"][start:]]
     return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), *kept]}
+
+
+# %% wrong fails="key:messages"
+def compact(state: MessagesState) -> dict:
+    start = max(i for i, m in enumerate(state["messages"]) if m.type == "human")
+    if start == 0:
+        return {}
+    kept = [(m.type, m.text) for m in state["messages"][start:]]
+    summary = AIMessage(f"Earlier messages: {start}")
+    return {"messages": [RemoveMessage(id=REMOVE_ALL_MESSAGES), summary, *kept]}
 
 
 # %% right
@@ -1126,7 +1171,7 @@ def run_tools(state: MessagesState) -> dict:
 # %% check points=2
 case("Each call is answered with its result, in order")
 rice = {"name": "stock", "args": {"item": "rice"}, "id": "c"}
-two_teas = {"name": "price", "args": {"item": "tea", "count": 2}, "id": "a"}
+two_teas = {"name": "price", "args": {"count": 2, "item": "tea"}, "id": "a"}
 tea = {"name": "stock", "args": {"item": "tea"}, "id": "b"}
 run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=[rice, two_teas, tea])]})
 expect(run, {"messages": [("ai", ""), ("tool", "9"), ("tool", "6"), ("tool", "4")]})
@@ -1154,11 +1199,11 @@ expect(run, {"messages": [..., ("tool", "unknown tool"), ("tool", "4")]})
 message = run.state["messages"][1]
 expect_value("message.tool_call_id", message.tool_call_id, "f")
 
-case("A tool that is added to `TOOLS` can be called")
-TOOLS["cost"] = price
+case("A tool that is added to `TOOLS` gives its result too")
+TOOLS["cost"] = lambda item: f"5 for {item}"
 run = trace(tools_graph, {"messages": [AIMessage("", tool_calls=[cost])]})
 del TOOLS["cost"]
-expect(run, {"messages": [..., ("tool", "5")]})
+expect(run, {"messages": [..., ("tool", "5 for rice")]})
 
 # %% hidden
 case("Each call is answered with its result, in order")
@@ -1228,6 +1273,26 @@ def run_tools(state: MessagesState) -> dict:
         elif call["name"] == "price":
             result = price(**call["args"])
         results.append(ToolMessage(str(result), tool_call_id=call["id"]))
+    return {"messages": results}
+
+
+# %% wrong fails="key:messages"
+def run_tools(state: MessagesState) -> dict:
+    results = []
+    for call in state["messages"][-1].tool_calls:
+        function = TOOLS.get(call["name"])
+        result = function(*call["args"].values()) if function else "unknown tool"
+        results.append(ToolMessage(str(result), tool_call_id=call["id"]))
+    return {"messages": results}
+
+
+# %% wrong fails="key:messages"
+def run_tools(state: MessagesState) -> dict:
+    results = []
+    for call in state["messages"][-1].tool_calls:
+        function = TOOLS.get(call["name"])
+        text = repr(function(**call["args"])) if function else "unknown tool"
+        results.append(ToolMessage(text, tool_call_id=call["id"]))
     return {"messages": results}
 
 
@@ -1369,6 +1434,17 @@ case("A first reply without tool calls ends the run, and `rounds` is 0")
 run = trace(shop_graph, {"messages": [("human", "")], "max_rounds": 1})
 expect(run, {"messages": [("human", ""), ("ai", "In stock: ?")], "rounds": 0})
 
+case("The model can call both `stock` and `price`")
+from unittest.mock import patch
+
+calls = [{"name": "stock", "args": {"item": "tea"}}, {"name": "price", "args": {"item": "tea"}}]
+with patch.object(assistant.bound, "script", [calls, "Done."]):  # only for this run
+    run = trace(shop_graph, {"messages": [("human", "tea")], "max_rounds": 5})
+expect(run, {"messages": [..., ("ai", ""), ("tool", "4"), ("tool", "3"), ("ai", "Done.")]})
+
+case("A reply with two calls is one round")
+expect(run, {"rounds": 1})
+
 # %% hidden
 case("A new turn goes on from the earlier messages, whose rounds don't count")
 earlier = AIMessage("", tool_calls=[{"name": "stock", "args": {"item": "tea"}, "id": "p"}])
@@ -1394,26 +1470,21 @@ expect(run, {"rounds": 1})
 case("The state is not changed in place")
 expect(run, without=["mutation"])
 
-case("The run stops when this turn's rounds reach `max_rounds`, and no sooner")
-said = [*run.state["messages"], ("human", "tea")]
-run = trace(shop_graph, {"messages": said, "max_rounds": 2})
-expect(run, {"messages": [*said, *one_round, ("ai", "In stock: 4")]})
-run = trace(shop_graph, {"messages": [("human", "tea tea")], "max_rounds": 2})
-expect(run, {"messages": [("human", "tea tea"), *one_round, *one_round, stop]})
+case("The run doesn't stop before this turn's rounds reach `max_rounds`")
+earlier = run.state["messages"]
+run = trace(shop_graph, {"messages": [*earlier, ("human", "tea")], "max_rounds": 2})
+expect(run, {"messages": [*earlier, ("human", "tea"), *one_round, ("ai", "In stock: 4")]})
+
+case("A later turn that reaches `max_rounds` ends with `Out of budget.` too")
+run = trace(shop_graph, {"messages": [*earlier, ("human", "tea tea")], "max_rounds": 2})
+expect(run, {"messages": [*earlier, ("human", "tea tea"), *one_round, *one_round, stop]})
 
 case("`assistant` is called for the last round, and not again")
-prompts = []
+from unittest.mock import patch
 
-
-def note_prompt(messages: list):
-    prompts.append(messages)
-    return look_up_each(messages)
-
-
-assistant.bound.script = note_prompt  # only for this run
-run = trace(shop_graph, {"messages": [("human", "jam")], "max_rounds": 1})
-assistant.bound.script = look_up_each
-expect_value("len(prompts)", len(prompts), 1)
+with patch.object(assistant.bound, "script", wraps=look_up_each) as model:  # counts the calls
+    trace(shop_graph, {"messages": [("human", "jam")], "max_rounds": 1})
+expect_value("model.call_count", model.call_count, 1)
 
 # %% hidden
 case("After `max_rounds` rounds, the run ends with `Out of budget.`")
@@ -1474,6 +1545,35 @@ def ask_model(state: Shop) -> dict:
 
 def within_budget(state: Shop) -> str:
     return "ask_model"
+
+
+# %% wrong fails="key:rounds"
+def ask_model(state: Shop) -> dict:
+    reply = assistant.invoke(state["messages"])
+    return {"messages": [reply], "rounds": len(reply.tool_calls)}
+
+
+# %% wrong fails="key:messages"
+def give_up(state: Shop) -> dict:
+    return {"messages": [AIMessage("Out of budget.", id="budget")]}
+
+
+# %% wrong fails="key:messages"
+class Budgeted(MessagesState):
+    max_rounds: int
+    rounds: Annotated[int, operator.add]
+
+
+def think(state: Budgeted) -> dict:
+    if state["rounds"] >= state["max_rounds"]:
+        return {"messages": [AIMessage("Out of budget.")]}
+    reply = assistant.invoke(state["messages"])
+    return {"messages": [reply], "rounds": 1 if reply.tool_calls else 0}
+
+
+builder = StateGraph(Budgeted).add_node(think).add_node("tools", ToolNode([stock]))
+builder.add_edge(START, "think").add_edge("tools", "think")
+shop_graph = builder.add_conditional_edges("think", tools_condition).compile()
 
 
 # %% right
