@@ -136,8 +136,9 @@ def until_hot(state: Oven) -> str:
 case("The oven gains 60 on each pass, until it has reached `target`")
 expect(trace(oven_graph, {"degrees": 100, "target": 250}), {"degrees": 280})
 
-case("`Oven` is still a dataclass")
-expect_value("is_dataclass(Oven)", is_dataclass(Oven), True)
+case("The schema is still a dataclass")
+schema = oven_graph.builder.state_schema
+expect_value("is_dataclass(schema)", is_dataclass(schema), True)
 
 case("The oven stops when it is exactly at `target`, and not just below it")
 expect(trace(oven_graph, {"degrees": 30, "target": 90}), {"degrees": 90})
@@ -334,16 +335,20 @@ def expect_refused(data: dict, names: list) -> None:
 
 
 case("`stars` is a whole number from 1 to 5")
-for stars, names in [(1, []), (5, []), (0, ["stars"]), (6, ["stars"]), (3.5, ["stars"])]:
-    expect_refused({**good, "stars": stars}, names)
+for stars in [1, 5]:
+    expect_refused({**good, "stars": stars}, [])
+for stars in [0, 6, 3.5]:
+    expect_refused({**good, "stars": stars}, ["stars"])
 
 case("`text` is any text, even empty, and nothing else")
-for text, names in [("", []), (4, ["text"]), (None, ["text"])]:
-    expect_refused({**good, "text": text}, names)
+expect_refused({**good, "text": ""}, [])
+expect_refused({**good, "text": 4}, ["text"])
+expect_refused({**good, "text": None}, ["text"])
 
 case("`language` is `en` or `ko`")
-for language, names in [("en", []), ("fr", ["language"]), ("korean", ["language"])]:
-    expect_refused({**good, "language": language}, names)
+expect_refused({**good, "language": "en"}, [])
+expect_refused({**good, "language": "fr"}, ["language"])
+expect_refused({**good, "language": "korean"}, ["language"])
 
 case("A review with no `stars` is refused")
 expect_refused({"text": "Fine", "language": "en"}, ["stars"])
@@ -738,19 +743,22 @@ def expect_reply(form: dict, reply: dict) -> None:
 expect_reply({"show": "Opera", "seats": 3, "area": "circle"}, {"show": "Opera", "total": 36})
 
 case("A form is good if `Booking` can convert it or fill it in")
-expect_reply({"show": "Ballet"}, {"show": "Ballet", "total": 12})
-form = {"show": "Matinee", "seats": "2"}
-expect_reply(form, {"show": "Matinee", "total": 24})
-
-case("The form is not changed in place")
-expect_value("form", form, {"show": "Matinee", "seats": "2"})
+short, as_text = {"show": "Ballet"}, {"show": "Matinee", "seats": "2"}
+expect_reply(short, {"show": "Ballet", "total": 12})
+expect_reply(as_text, {"show": "Matinee", "total": 24})
 
 case("A form that doesn't fit `Booking` gives the refused names")
 expect_reply({"show": "Opera", "seats": 0}, {"refused": ["seats"]})
 expect_reply({}, {"refused": ["show"]})
 
 case("A name that `Booking` doesn't have is refused")
-expect_reply({"show": "Opera", "Seats": 4}, {"refused": ["Seats"]})
+unknown = {"show": "Opera", "Seats": 4}
+expect_reply(unknown, {"refused": ["Seats"]})
+
+case("The form is not changed in place")
+expect_value("short", short, {"show": "Ballet"})
+expect_value("as_text", as_text, {"show": "Matinee", "seats": "2"})
+expect_value("unknown", unknown, {"show": "Opera", "Seats": 4})
 
 case("All the refused names are listed, in alphabetical order")
 names = ["zip", "show", "name", "seats", "email", "area", "phone", "date", "title", "city"]
@@ -760,11 +768,12 @@ case("The ticket comes from `box_office`")
 from unittest.mock import patch
 
 
-def free_ticket(state: BoxOffice) -> dict:
+def issue_ticket(state: BoxOffice) -> dict:
     return {"ticket": Ticket(show=state["booking"].show, total=0)}
 
 
-with patch("__main__.box_office", in_a_row(BoxOffice, [free_ticket])):  # only for this call
+free_office = in_a_row(BoxOffice, [issue_ticket])
+with patch.dict(box_office.nodes, free_office.nodes):  # only for this call
     expect_reply({"show": "Free night"}, {"show": "Free night", "total": 0})
 
 # %% hidden
@@ -825,6 +834,21 @@ def handle_request(form: dict) -> dict:
     except ValidationError as error:
         return {"refused": [problem["loc"][0] for problem in error.errors()]}
     return box_office.invoke({"booking": booking})["ticket"].model_dump()
+
+
+# %% wrong fails="value"
+def handle_request(form: dict) -> dict:
+    form.setdefault("seats", 1)
+    if refused(StrictBooking, form):
+        return {"refused": refused(StrictBooking, form)}
+    return box_office.invoke({"booking": Booking(**form)})["ticket"].model_dump()
+
+
+# %% right
+def handle_request(form: dict, office=box_office) -> dict:
+    if refused(StrictBooking, form):
+        return {"refused": refused(StrictBooking, form)}
+    return office.invoke({"booking": Booking(**form)})["ticket"].model_dump()
 
 
 # %% right
