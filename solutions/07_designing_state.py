@@ -214,7 +214,7 @@ def find_longest(state: Swollen) -> dict:
 
 audit(in_a_row(Swollen, [find_longest]))
 
-# %% [markdown] exercise="slim_down" kind="repair" findings_ok="the check passes keys that the schema must have lost" title="Earn your key"
+# %% [markdown] exercise="slim_down" kind="repair" title="Earn your key"
 # The caller of `reading_graph` gives `text`, and wants only `verdict`. Keep the three nodes, and don't
 # move work from one to another. Besides `verdict`, have them return **only what a later node needs in
 # order to reach it**. Take the other keys out of the schema too, apart from `text`. Every text must
@@ -279,8 +279,9 @@ def judge(state: Reading) -> dict:
 case("Every text gets the same `verdict` as before")
 run = trace(reading_graph, {"text": "The lid is hot"})
 expect(run, {"verdict": "easy"})
-expect(trace(reading_graph, {"text": "Kettle boiled"}), {"verdict": "easy"})
+expect(trace(reading_graph, {"text": "Kettle\nboiled"}), {"verdict": "easy"})
 expect(trace(reading_graph, {"text": "Kettle boiling"}), {"verdict": "hard"})
+expect(trace(reading_graph, {"text": "Boiling" + " kettle" * 250}), {"verdict": "hard"})
 
 case("The three nodes still run, in order")
 expect(run, visited=["count", "measure", "judge"])
@@ -291,8 +292,8 @@ expect(run, writes={"measure": ["average"]})
 expect(run, writes={"count": ["letter_count", "word_count"]})
 
 case("The schema has no key that isn't needed")
-run = trace(reading_graph, {"text": "Rinse it", "words": [], "summary": "", "is_hard": True})
-expect(run, {"words": ABSENT, "summary": ABSENT, "is_hard": ABSENT})
+keys = sorted(audit(reading_graph).keys)
+expect_value("keys", keys, ["average", "letter_count", "text", "verdict", "word_count"])
 
 # %% hidden
 case("Every text gets the same `verdict` as before")
@@ -331,7 +332,7 @@ def judge(state: Reading) -> dict:
     return {"is_hard": is_hard, "verdict": "hard" if is_hard else "easy"}
 
 
-# %% wrong fails="key:is_hard"
+# %% wrong fails="value"
 class Reading(TypedDict):
     text: str
     word_count: int
@@ -339,6 +340,17 @@ class Reading(TypedDict):
     average: float
     is_hard: bool
     verdict: str
+
+
+# %% wrong fails="key:verdict"
+def measure(state: Reading) -> dict:
+    return {"average": round(state["letter_count"] / state["word_count"], 2)}
+
+
+# %% wrong fails="key:verdict"
+def count(state: Reading) -> dict:
+    text = state["text"]
+    return {"word_count": len(text.split()), "letter_count": len(text.replace(" ", ""))}
 
 
 # %% right
@@ -862,9 +874,14 @@ timeline(trace(plain, {}), trace(swallowing, {}))
 # %% [markdown] id="safe-node"
 # `except GraphBubbleUp` catches the exceptions that LangGraph uses as signals, such as this pause.
 # Python takes the first `except` that fits, and a bare `raise` sends the exception on its way. So this
-# is the version to keep. With it, the run never reaches `send`:
+# is the version to keep. With it, the run never reaches `send`.
+#
+# A node written with `async def` does its work only when it is awaited, so it gets a second wrapper,
+# which is the same but for `async` and `await`.
 
 # %% id="safe-node-shown"
+from inspect import iscoroutinefunction
+
 from langgraph.errors import GraphBubbleUp
 
 
@@ -880,7 +897,17 @@ def safe_node(node):
         except Exception as error:
             return {"errors": [error_entry(node, error)]}
 
-    return wrapped
+    @functools.wraps(node)
+    async def wrapped_async(state, **extras):
+        try:
+            return await node(state, **extras)
+        except GraphBubbleUp:
+            raise
+        except Exception as error:
+            return {"errors": [error_entry(node, error)]}
+
+    is_async = iscoroutinefunction(node)
+    return wrapped_async if is_async else wrapped
 
 
 trace(in_a_row(Transfer, [safe_node(ask_first), send]), {}).visited
@@ -1053,6 +1080,12 @@ def approve(state: Refund) -> dict:
     if int(state["amount"]) > 100:
         return {"approved": interrupt("Refund this much?")}
     return {"approved": True}
+
+
+# %% right
+@safe_node
+async def approve(state: Refund) -> dict:
+    return {"approved": int(state["amount"]) <= 100 or interrupt("Refund this much?")}
 
 
 # %% [markdown] id="owed"
@@ -1319,16 +1352,22 @@ patient_graph = builder.compile()
 
 # %% check points=3
 case("A good first try ends the run, with 0 retries")
-run = trace(patient_graph, {"script": ["Yes. [lid]", "Spare. [care]"]})
-expect(run, {"answer": "Yes. [lid]", "retry_count": 0, "errors": [], "status": "ok"})
+first = trace(patient_graph, {"script": ["Yes. [lid]", "Spare. [care]"]})
+expect(first, {"answer": "Yes. [lid]", "retry_count": 0})
 
 case("A node named `ask_service` runs")
-expect_value('"ask_service" in run.visited', "ask_service" in run.visited, True)
+expect_value('"ask_service" in first.visited', "ask_service" in first.visited, True)
 
 case("After a bad reply or a timeout, the graph retries until a try is good")
 for bad in ["No idea :]", "timeout"]:
-    run = trace(patient_graph, {"script": [bad, "[care] Rinse it.", "Spare. [lid]"]})
-    expect(run, {"answer": "[care] Rinse it.", "retry_count": 1, "status": "ok"})
+    second = trace(patient_graph, {"script": [bad, "[care] Rinse it.", "Spare. [lid]"]})
+    expect(second, {"answer": "[care] Rinse it.", "retry_count": 1})
+third = trace(patient_graph, {"script": ["Hm.", "Well.", "At last. [lid]"]})
+expect(third, {"answer": "At last. [lid]", "retry_count": 2})
+
+case("`status` is `ok` after a good try, whatever came before it")
+for run in [first, second, third]:
+    expect(run, {"status": "ok"})
 
 case("The graph gives up after two retries")
 silent = trace(patient_graph, {"script": ["timeout", "timeout", "timeout", "Too late. [care]"]})
@@ -1340,13 +1379,10 @@ case("`answer` is the latest reply, and is not set if none came")
 expect(run, {"answer": ""})
 expect(silent, {"answer": ABSENT})
 
-case("Each timeout is recorded as `safe_node` writes it")
+case("`errors` has one entry for each timeout, as `safe_node` writes it")
 entry = {"node": "ask_service", "type": "TimeoutError"}
 expect(silent, {"errors": [entry | {"message": f"try {n}"} for n in range(3)]})
-
-case("A good last try counts as good")
-run = trace(patient_graph, {"script": ["Hm.", "Well.", "At last. [lid]"]})
-expect(run, {"answer": "At last. [lid]", "retry_count": 2, "status": "ok"})
+expect(third, {"errors": []})
 
 case("An error that is not a timeout is recorded too")
 run = trace(patient_graph, {"script": ["Hm.", "Well."]})  # no third try, so an IndexError
@@ -1355,9 +1391,9 @@ expect(run, {"errors": [{"node": "ask_service", "type": "IndexError", "message":
 # %% hidden
 case("After a bad reply or a timeout, the graph retries until a try is good")
 run = trace(patient_graph, {"script": ["timeout", "Unplug it. [faults]", "Spare. [care]"]})
-expect(run, {"answer": "Unplug it. [faults]", "retry_count": 1, "status": "ok"})
+expect(run, {"answer": "Unplug it. [faults]", "retry_count": 1})
 
-case("Each timeout is recorded as `safe_node` writes it")
+case("`errors` has one entry for each timeout, as `safe_node` writes it")
 expect(run, {"errors": [entry | {"message": "try 0"}]})
 
 case("The graph gives up after two retries")
@@ -1367,9 +1403,9 @@ expect(run, {"retry_count": 2, "status": "gave up"})
 case("`answer` is the latest reply, and is not set if none came")
 expect(run, {"answer": "Maybe."})
 
-case("A good last try counts as good")
+case("`status` is `ok` after a good try, whatever came before it")
 run = trace(patient_graph, {"script": ["Pass.", "timeout", "Dry it. [care]"]})
-expect(run, {"retry_count": 2, "status": "ok"})
+expect(run, {"status": "ok"})
 
 # %% [markdown] hint
 # Who writes `retry_count`? It can't be `ask_service`, whose update is lost when it fails. And it must
@@ -1393,6 +1429,11 @@ def after_try(state: Patient) -> str:
 # %% wrong fails="key:status"
 def conclude(state: Patient) -> dict:
     return {"status": "gave up" if state["retry_count"] == 2 else "ok"}
+
+
+# %% wrong fails="key:status"
+def conclude(state: Patient) -> dict:
+    return {"status": "ok" if is_cited(state) and not state["errors"] else "gave up"}
 
 
 # %% wrong fails="unset-key"
@@ -1436,6 +1477,12 @@ def ask_service(state: Patient) -> dict:
 def ask_service(state: Patient) -> dict:
     reply = call_service(state["script"], state["retry_count"])
     return {"answer": reply} if reply else {}
+
+
+# %% right
+@safe_node
+async def ask_service(state: Patient) -> dict:
+    return {"answer": call_service(state["script"], state["retry_count"])}
 
 
 # %% right
