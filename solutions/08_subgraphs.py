@@ -85,7 +85,7 @@ expect_split(2, 9, False, ["shop"], False)
 case("Two signs or more give `True`")
 expect_split(20, 9, False, ["shop"], True)
 expect_split(20, 1, False, ["shop", "qna"], True)
-expect_split(2, 9, False, ["shop", "qna"], True)
+expect_split(2, 9, False, ["shop", "qna", "tickets"], True)
 expect_split(2, 1, True, ["shop", "qna"], True)
 expect_split(20, 9, True, ["shop"], True)
 expect_split(20, 9, True, ["shop", "qna"], True)
@@ -131,6 +131,12 @@ def should_split(area: dict) -> bool:
 def should_split(area: dict) -> bool:
     signs = [area["keys"] > 6, area["nodes"] > 3, area["tested_alone"], len(area["used_by"]) > 1]
     return sum(signs) == 2
+
+
+# %% wrong fails="value"
+def should_split(area: dict) -> bool:
+    signs = [area["keys"] > 6, area["nodes"] > 3, area["tested_alone"], len(area["used_by"]) == 2]
+    return sum(signs) >= 2
 
 
 # %% right
@@ -263,6 +269,8 @@ def suggest_page(state: Ticket) -> dict:
 case("`page` is the best page for the `subject`")
 run = trace(ticket_graph, {"subject": "free returns", "body": "delivery"})
 expect(run, {"page": "returns"})
+
+case("A page found for the `subject` is kept, even if its score is low")
 weak = trace(ticket_graph, {"subject": "my kettle has a warranty", "body": "returns"})
 expect(weak, {"page": "warranty"})
 
@@ -427,34 +435,34 @@ def keeps_promises(graph) -> bool:
 
 # %% check points=2
 case("A sound search gives `True`")
+expect_value("keeps_promises(retrieval_graph)", keeps_promises(retrieval_graph), True)
 
 
-def then(last):
+def search_then(last):
     return in_a_row(RetrievalState, [retrieve_children, rerank, map_to_parents, ("last", last)])
 
 
-expect_value("keeps_promises(retrieval_graph)", keeps_promises(retrieval_graph), True)
-sound = then(lambda state: {})
+sound = search_then(lambda state: {})
 expect_value("keeps_promises(sound)", keeps_promises(sound), True)
 
 case("A search that doesn't put the best page first gives `False`")
 expect_value("keeps_promises(unranked_graph)", keeps_promises(unranked_graph), False)
-a_to_z = then(lambda state: {"parent_docs": sorted(state["parent_docs"])})
-expect_value("keeps_promises(a_to_z)", keeps_promises(a_to_z), False)
 
 case("A search that lists a page twice gives `False`")
 expect_value("keeps_promises(repeating_graph)", keeps_promises(repeating_graph), False)
 
-case("A search that names a page when nothing matches gives `False`")
-guessing = then(lambda state: {"parent_docs": state["parent_docs"] or ["delivery"]})
+case("A search that finds anything but `[]` when nothing matches gives `False`")
+guessing = search_then(lambda state: {"parent_docs": state["parent_docs"] or ["delivery"]})
 expect_value("keeps_promises(guessing)", keeps_promises(guessing), False)
+gives_none = search_then(lambda state: {"parent_docs": state["parent_docs"] or None})
+expect_value("keeps_promises(gives_none)", keeps_promises(gives_none), False)
 
 case("A search that raises an error when nothing matches gives `False`")
-raising = then(lambda state: {"relevance_score": state["child_docs"][0]["score"]})
+raising = search_then(lambda state: {"relevance_score": state["child_docs"][0]["score"]})
 expect_value("keeps_promises(raising)", keeps_promises(raising), False)
 
 case("A search that raises an error on every query gives `False`")
-crashing = then(lambda state: {"relevance_score": 1 / 0})
+crashing = search_then(lambda state: {"relevance_score": 1 / 0})
 expect_value("keeps_promises(crashing)", keeps_promises(crashing), False)
 
 # %% hidden
@@ -467,11 +475,11 @@ too_late = in_a_row(RetrievalState, [retrieve_children, map_to_parents, ("late",
 expect_value("keeps_promises(too_late)", keeps_promises(too_late), False)
 
 case("A search that lists a page twice gives `False`")
-every_child = then(map_every_child)
+every_child = search_then(map_every_child)
 expect_value("keeps_promises(every_child)", keeps_promises(every_child), False)
 
-case("A search that names a page when nothing matches gives `False`")
-helpful = then(lambda state: {"parent_docs": state["parent_docs"] or ["returns"]})
+case("A search that finds anything but `[]` when nothing matches gives `False`")
+helpful = search_then(lambda state: {"parent_docs": state["parent_docs"] or ["returns"]})
 expect_value("keeps_promises(helpful)", keeps_promises(helpful), False)
 
 # %% [markdown] hint
@@ -500,6 +508,16 @@ def keeps_promises(graph) -> bool:
     cases = {"free returns": ["returns", "delivery"], "delivery": ["delivery"], "zebra": []}
     found = {text: graph.invoke({"query_text": text})["parent_docs"] for text in cases}
     return found == cases
+
+
+# %% wrong fails="value"
+def keeps_promises(graph) -> bool:
+    try:
+        many = graph.invoke({"query_text": "free for thirty days"})["parent_docs"]
+        nothing = graph.invoke({"query_text": "xyz"})["parent_docs"]
+    except Exception:
+        return False
+    return many == ["returns", "delivery"] and not nothing
 
 
 # %% right
@@ -605,7 +623,8 @@ expect(run, {"band": ABSENT})
 case("The fee comes from `postage_graph`")
 from unittest.mock import patch
 
-other = in_a_row(Postage, [choose_band, ("price_band", lambda state: {"fee": 7})])
+schema = postage_graph.builder.state_schema
+other = in_a_row(schema, [choose_band, ("price_band", lambda state: {"fee": 7})])
 with patch.dict(postage_graph.nodes, other.nodes):  # other nodes, for this run only
     run = trace(order_graph, {"goods": 20, "grams": 500})
 expect(run, {"total": 27})
@@ -651,6 +670,39 @@ class Order(TypedDict, total=False):
     grams: int
     express: bool
     total: int
+
+
+# %% right whole
+class Shipping(TypedDict):
+    grams: int
+    express: bool
+    band: str
+    fee: int
+
+
+class Purchase(TypedDict):
+    goods: int
+    grams: int
+    express: bool
+    fee: int
+    total: int
+
+
+def choose_band(state: Shipping) -> dict:
+    return {"band": "parcel" if state["grams"] > 100 else "letter"}
+
+
+def price_band(state: Shipping) -> dict:
+    fee = {"letter": 2, "parcel": 5}[state["band"]]
+    return {"fee": fee * 2 if state.get("express") else fee}
+
+
+def add_up(state: Purchase) -> dict:
+    return {"total": state["goods"] + state.get("fee", 0)}
+
+
+postage_graph = in_a_row(Shipping, [choose_band, price_band])
+order_graph = in_a_row(Purchase, [("postage", postage_graph), add_up])
 
 
 # %% [markdown] id="echo" new_sitting
@@ -1162,14 +1214,14 @@ expect(trace(parcel_graph, {"damaged": True}), {"events": ["inspected", "refunde
 case("Any other parcel is inspected, then only shipped")
 expect(trace(parcel_graph, {"damaged": False}), {"events": ["inspected", "shipped"]})
 
-case("The `events` in the input stay at the front")
+case("The `events` in the input stay at the front, and are not repeated")
 run = trace(parcel_graph, {"damaged": True, "events": ["paid"]})
 expect(run, {"events": ["paid", "inspected", "refunded"]})
 run = trace(parcel_graph, {"damaged": False, "events": ["paid"]})
 expect(run, {"events": ["paid", "inspected", "shipped"]})
 
 # %% hidden
-case("The `events` in the input stay at the front")
+case("The `events` in the input stay at the front, and are not repeated")
 run = trace(parcel_graph, {"damaged": True, "events": ["packed"]})
 expect(run, {"events": ["packed", "inspected", "refunded"]})
 run = trace(parcel_graph, {"damaged": False, "events": ["packed", "weighed"]})
@@ -1334,7 +1386,8 @@ case("The parent ends with every line of the log, once each")
 expect(paid, {"log": ["summed", "paid"]})
 expect(run, {"log": ["sent", "summed", "escalated", "asked"]})
 
-case("100 is paid, and 101 goes to the manager")
+case("Amounts from 0 to 100 are paid, and 101 goes to the manager")
+expect(trace(expenses_graph, {"receipts": []}), {"status": "paid"})
 expect(trace(expenses_graph, {"receipts": [100]}), {"status": "paid"})
 expect(trace(expenses_graph, {"receipts": [100, 1]}), {"status": "waiting: 101"})
 
@@ -1423,6 +1476,14 @@ def settle(state: Claim):
         return {"status": "paid", "log": ["paid"]}
     state["log"].append("escalated")
     carried = {"amount": state["amount"], "log": state["log"]}
+    return Command(graph=Command.PARENT, update=carried, goto="ask_manager")
+
+
+# %% wrong fails="key:status"
+def settle(state: Claim):
+    if 0 < state["amount"] <= 100:
+        return {"status": "paid", "log": ["paid"]}
+    carried = {"amount": state["amount"], "log": state["log"] + ["escalated"]}
     return Command(graph=Command.PARENT, update=carried, goto="ask_manager")
 
 
@@ -1549,7 +1610,7 @@ run = trace(screen_graph, {"text": "spammer sells bike"})
 expect(run, {"clean_text": "spammer sells bike", "hits": 0})
 
 # %% check="parent" points=2 title="The parent, with a stand-in"
-case("`published` has the clean text of each post with fewer than 2 hits, in order")
+case("Posts with fewer than 2 hits are published in order, as the given subgraph cleans them")
 board = build_board(shouting_graph)
 run = trace(board, {"posts": ["hi!", "buy!!", "now!!!", "bye"]})
 expect(run, {"published": ["HI!", "BYE"]})
@@ -1583,7 +1644,7 @@ quiet = in_a_row(Shouting, [("hush", lambda state: {"clean_text": "shh", "hits":
 expect(trace(build_board(quiet), {"posts": ["buy!!"]}), {"published": ["shh"], "hits": 1})
 
 # %% hidden
-case("`published` has the clean text of each post with fewer than 2 hits, in order")
+case("Posts with fewer than 2 hits are published in order, as the given subgraph cleans them")
 run = trace(board, {"posts": ["sale!!", "bike", "sofa!"], "hits": 5})
 expect(run, {"published": ["BIKE", "SOFA!"]})
 
