@@ -302,6 +302,9 @@ graph = new_tutor()
 student = thread(str(uuid4()))  # a thread that nobody has used
 expect(trace(graph, {"messages": [HumanMessage("Angles?", id="q1")]}, student))
 run = trace(graph, {"messages": [HumanMessage("Why?")]}, student)
+expect(run, {"messages": [("human", "Angles?"), ..., ("human", "Why?"), ...]})
+
+case("The tutor's second reply shows that it knows the first question")
 reply = ("ai", "We began with: Angles?")
 expect(run, {"messages": [("human", "Angles?"), reply, ("human", "Why?"), reply]})
 
@@ -321,6 +324,9 @@ case("`messages` holds the whole conversation")
 student = thread(str(uuid4()))
 expect(trace(graph, {"messages": [HumanMessage("Roots?")]}, student))
 run = trace(graph, {"messages": [HumanMessage("Hwo?", id="q2")]}, student)
+expect(run, {"messages": [("human", "Roots?"), ..., ("human", "Hwo?"), ...]})
+
+case("The tutor's second reply shows that it knows the first question")
 reply = ("ai", "We began with: Roots?")
 expect(run, {"messages": [("human", "Roots?"), reply, ("human", "Hwo?"), reply]})
 
@@ -345,6 +351,11 @@ class Tutoring(TypedDict):
 # %% wrong fails="key:messages"
 class Tutoring(TypedDict):
     messages: Annotated[list, operator.add]
+
+
+# %% wrong fails="key:messages"
+def teach(state: Tutoring) -> dict:
+    return {"messages": [tutor_model.invoke(state["messages"][-1:])]}
 
 
 # %% right
@@ -431,7 +442,7 @@ case("A parcel is collected, cleared and delivered, once each")
 journey = ["collected", "cleared", "delivered"]
 expect(trace(parcel_graph, {"scans": []}), {"scans": journey})
 
-case("The scans that are passed in come first, in their order")
+case("The scans that are passed in come first, in order, and only the three new ones follow")
 run = trace(parcel_graph, {"scans": ["shop", "depot"]})
 expect(run, {"scans": ["shop", "depot"] + journey})
 run = trace(parcel_graph, {"scans": ["depot", "shop"]})
@@ -447,7 +458,7 @@ case("The graph has no findings left")
 expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
-case("The scans that are passed in come first, in their order")
+case("The scans that are passed in come first, in order, and only the three new ones follow")
 expect(trace(parcel_graph, {"scans": ["locker"]}), {"scans": ["locker"] + journey})
 
 case("A scan that really happened twice is listed twice")
@@ -845,6 +856,8 @@ timeline(trace(harbour_graph, {"tide": 2, "wind": 8}), findings=False)
 case("A calm day has one complete bulletin")
 calm = trace(harbour_graph, {"tide": 2, "wind": 8})
 expect(calm, {"aired": ["Sea calm, warnings: 0"]})
+
+case("`broadcast` runs only once")
 expect_value('calm.visited.count("broadcast")', calm.visited.count("broadcast"), 1)
 
 case("A storm has one bulletin, which counts both warnings")
@@ -1391,7 +1404,7 @@ level_graph = lined_up(Player, [cross_river, climb_wall]).compile()
 timeline(trace(level_graph, {}), findings=False)
 
 # %% check points=2
-case("A new player ends with 2 `lives` and both `badges`")
+case("A new player ends with 2 `lives`, and both `badges` in the order won")
 new_player = trace(level_graph, {})
 expect(new_player, {"lives": 2, "badges": ["swimmer", "climber"]})
 
@@ -1854,9 +1867,13 @@ scrubbed = trace(archive_graph, {"messages": said})
 expect(scrubbed, {"messages": [said[0], said[2]]})
 
 case("Every such message goes, whoever sent it")
-said = [("ai", "Your password?"), ("human", "My password is elm"), ("ai", "Thanks")]
+said = [("ai", "Your password please"), ("human", "My password is elm"), ("ai", "Thanks")]
 expect(trace(archive_graph, {"messages": said}), {"messages": [said[2]]})
 expect(trace(archive_graph, {"messages": said[:2]}), {"messages": []})
+
+case("The word counts even with punctuation next to it")
+said = [("ai", "Your password?"), ("human", "password: ash"), ("ai", "Thanks")]
+expect(trace(archive_graph, {"messages": said}), {"messages": [said[2]]})
 
 case("A chat without the word stays as it is, in order and with its repeats")
 said = [("human", "Hi"), ("ai", "Yes?"), ("human", "Hi"), ("ai", "Hello"), ("human", "Bye")]
@@ -1867,7 +1884,7 @@ case("The state is not changed in place")
 expect(scrubbed, without=["mutation"])
 
 # %% hidden
-case("Every such message goes, whoever sent it")
+case("The word counts even with punctuation next to it")
 said = [("ai", "Which password?"), ("human", "No"), ("human", "password: oak"), ("ai", "Done")]
 run = trace(archive_graph, {"messages": said})
 expect(run, {"messages": [said[1], said[3]]})
@@ -1910,6 +1927,12 @@ def scrub(state: Archive) -> dict:
 def scrub(state: Archive) -> dict:
     clean = [m for m in state["messages"] if "password" not in m.text]
     return {"messages": Overwrite(clean)} if clean else {}
+
+
+# %% wrong fails="key:messages"
+def scrub(state: Archive) -> dict:
+    secret = [m for m in state["messages"] if "password" in m.text.split()]
+    return {"messages": [RemoveMessage(id=m.id) for m in secret]}
 
 
 # %% right
