@@ -107,7 +107,7 @@ class _Repair:
                 cells.insert(place, Cell("", real.is_code, real, is_blank=True))
             else:
                 cells.insert(place, self._real(real))
-            if real.role != "prose" and not self._is_new_check(real):
+            if real.role != "prose" and not self._is_added_since(real):
                 self._note("missing_answer" if real.role == "answer" else "missing", real)
 
     def put_in_order(self, cells: list[Cell], answer: KeyCell) -> None:
@@ -180,8 +180,14 @@ class _Repair:
             if any(name in text for name in changed)
         )
 
-    def _is_new_check(self, absent: KeyCell) -> bool:
-        """Whether it was added after release: a notebook's setup cell lists the checks it had."""
+    def _is_added_since(self, absent: KeyCell) -> bool:
+        """Whether the student may never have had it. A setup cell lists the checks it came with."""
+        if absent.role == "example":  # if they have an older edition, as its checks show
+            return any(
+                cell.match and cell.match.sealed and cell.is_as_released
+                for cell in self._work.cells
+                if cell.match and cell.is_code and not self._is_intact(cell, cell.match)
+            )
         if not absent.sealed or not self._work.titles:
             return False
         present = {c.match.sealed.check for c in self._work.cells if c.match and c.match.sealed}
