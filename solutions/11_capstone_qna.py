@@ -163,9 +163,12 @@ def make_to_parents(pages: list[Document], limit: int):
 # %% check points=1
 case("The pages are those of the children, in the children's order")
 ant, bee, cat, dog = [doc(name, "A whole page") for name in ["ant", "bee", "cat", "dog"]]
-graph = bench({"to_parents": make_to_parents([ant, bee, cat, dog, doc("elk")], 9)})
+pages = [ant, bee, cat, dog, doc("be"), doc("beetle")]
+graph = bench({"to_parents": make_to_parents(pages, 9)})
 run = trace(graph, {"child_docs": [doc("cat"), doc("ant"), doc("dog"), doc("bee")]})
 expect(run, {"parent_docs": [cat, ant, dog, bee]})
+
+case("A second run gets the pages of its own children, in their order")
 run = trace(graph, {"child_docs": [doc("bee"), doc("dog"), doc("ant"), doc("cat")]})
 expect(run, {"parent_docs": [bee, dog, ant, cat]})
 
@@ -176,6 +179,9 @@ expect(run, {"parent_docs": [cat, ant]})
 
 case("The node returns only what is new, and changes nothing in place")
 expect(run, without=["resent-values", "mutation"])
+run = trace(graph, {"child_docs": [doc("cat")], "parent_docs": [ant]}, stream_mode="updates")
+expect(run)
+expect_value("the pages returned", run.state[0]["to_parents"]["parent_docs"], [cat])
 
 case("With no children, there are no pages")
 expect(trace(graph, {"child_docs": []}), {"parent_docs": []})
@@ -204,6 +210,10 @@ expect(run, {"parent_docs": [bee, cat]})
 case("A child whose page is gone is skipped, and uses no place")
 run = trace(graph, {"child_docs": [doc("dodo"), doc("ant"), doc("moa"), doc("dog")]})
 expect(run, {"parent_docs": [ant, dog]})
+
+case("With a `limit` of 0, no page is written")
+graph = bench({"to_parents": make_to_parents([ant, bee], 0)})
+expect(trace(graph, {"child_docs": [doc("ant")]}), {"parent_docs": []})
 
 # %% hidden
 case("A child whose page is gone is skipped, and uses no place")
@@ -265,6 +275,43 @@ def make_to_parents(pages: list[Document], limit: int):
             page for name in ids(state["child_docs"]) for page in pages if [name] == ids([page])
         ]
         return {**state, "parent_docs": merge_unique_docs([], found)[:limit]}
+
+    return to_parents
+
+
+# %% wrong fails="value"
+def make_to_parents(pages: list[Document], limit: int):
+    by_id = {page.metadata["parent_id"]: page for page in pages}
+
+    def to_parents(state: QnaState) -> dict:
+        found = [by_id[name] for name in ids(state["child_docs"]) if name in by_id]
+        return {"parent_docs": state["parent_docs"] + merge_unique_docs([], found)[:limit]}
+
+    return to_parents
+
+
+# %% wrong fails="key:parent_docs"
+def make_to_parents(pages: list[Document], limit: int):
+    def to_parents(state: QnaState) -> dict:
+        names = ids(state["child_docs"])
+        found = [page for name in names for page in pages if page.metadata["parent_id"] in name]
+        return {"parent_docs": merge_unique_docs([], found)[:limit]}
+
+    return to_parents
+
+
+# %% wrong fails="key:parent_docs"
+def make_to_parents(pages: list[Document], limit: int):
+    by_id = {page.metadata["parent_id"]: page for page in pages}
+
+    def to_parents(state: QnaState) -> dict:
+        chosen = []
+        for name in ids(state["child_docs"]):
+            if name in by_id and by_id[name] not in chosen:
+                chosen.append(by_id[name])
+                if len(chosen) == limit:
+                    break
+        return {"parent_docs": chosen}
 
     return to_parents
 
@@ -375,6 +422,10 @@ expect_value('ids(run.state["parent_docs"])', ids(run.state["parent_docs"]), ["a
 
 case("The node returns only what is new, and changes nothing in place")
 expect(run, without=["resent-values", "mutation"])
+alone = bench({"search_faq": make_fallback(first)})
+updates = trace(alone, {**given, "parent_docs": [doc("z")]}, stream_mode="updates")
+expect(updates)
+expect_value("the pages returned", ids(updates.state[0]["search_faq"]["parent_docs"]), ["a"])
 
 case("`relevance_score` and `child_docs` stay as they are")
 expect(run, {"relevance_score": 0.2, "child_docs": [doc("k")]})
@@ -401,7 +452,8 @@ from langchain_core.runnables import RunnableLambda
 
 def search(hits: list[Document]):
     retriever = RunnableLambda(lambda text: hits)  # it finds these hits for any question
-    return trace(bench({"search_faq": make_fallback(retriever)}), {"query": Query(text="any")})
+    given = {"query": Query(text="any"), "relevance_score": 0.75}
+    return trace(bench({"search_faq": make_fallback(retriever)}), given)
 
 
 def hit(name: str, score: float) -> Document:
@@ -492,6 +544,26 @@ def make_fallback(retriever):
         if hits[0].metadata["score"] < GOOD_SCORE:
             return {}
         return {"parent_docs": [h for h in hits if h.metadata["score"] >= GOOD_SCORE]}
+
+    return fallback
+
+
+# %% wrong fails="value"
+def make_fallback(retriever):
+    def fallback(state: QnaState) -> dict:
+        hits = retriever.invoke(state["query"].text)
+        good = [h for h in hits if h.metadata["score"] >= GOOD_SCORE]
+        return {"parent_docs": state["parent_docs"] + good}
+
+    return fallback
+
+
+# %% wrong fails="key:parent_docs"
+def make_fallback(retriever):
+    def fallback(state: QnaState) -> dict:
+        hits = retriever.invoke(state["query"].text)
+        least = max(GOOD_SCORE, state.get("relevance_score", 0))
+        return {"parent_docs": [h for h in hits if h.metadata["score"] >= least]}
 
     return fallback
 
@@ -603,8 +675,13 @@ case("The node returns only what is new, and changes nothing in place")
 expect(run, without=["resent-values", "mutation"])
 
 case("A page that is cited twice counts once")
-text = "Hums [source: bee]. Digs [source: ant]. Stings [source: bee]. Naps [source: cat]."
-expect(trace(graph, {"answer": text, "parent_docs": pages}), {"citation_count": 3})
+text = "Hums [source: bee]. Digs [source: ant]. Stings [source: bee]."
+expect(trace(graph, {"answer": text, "parent_docs": pages}), {"citation_count": 2})
+
+case("An earlier error doesn't change the count")
+failure = {"node": "search_faq", "type": "TimeoutError", "message": "no reply"}
+run = trace(graph, {"answer": "[source: cat]", "parent_docs": pages, "errors": [failure]})
+expect(run, {"citation_count": 1})
 
 case("An answer without labels counts as 0, whatever the last count was")
 run = trace(graph, {"answer": "No idea.", "parent_docs": pages, "citation_count": 3})
@@ -674,6 +751,14 @@ def grade(state: QnaState) -> dict:
     cited = set(labels_in(state.get("answer", "")))
     known = " ".join(ids(state["parent_docs"]))
     return {"citation_count": len(cited) if all(name in known for name in cited) else 0}
+
+
+# %% wrong fails="key:citation_count"
+def grade(state: QnaState) -> dict:
+    cited = set(labels_in(state.get("answer", "")))
+    if state["errors"] or cited - set(ids(state["parent_docs"])):
+        return {"citation_count": 0}
+    return {"citation_count": len(cited)}
 
 
 # %% right
@@ -873,7 +958,7 @@ print(repr(crashed.error), f"{perf_counter() - started:.3f} s")
 # - If `node` raises an error, write the timing all the same, and one entry in `errors`. For
 #   `broken_search` that is `{"node": name, "type": "TimeoutError", "message": "no reply"}`.
 # - `node` can still pause for a person with `interrupt`.
-# - Return only what is new, and change nothing in place.
+# - Return only what is new, and don't change the state in place.
 
 
 # %% starter
@@ -938,7 +1023,7 @@ graph = bench({"nested": observed("outer", lambda state: {"timings": [inner]})})
 run = trace(graph, {"timings": [earlier], "log_messages": ["asked", "searched"]})
 expect(run, {"timings": [earlier, inner, {"node": "outer", "seconds": float}]})
 
-case("The wrapper returns only what is new, and changes nothing in place")
+case("The wrapper returns only what is new, and doesn't change the state in place")
 expect(run, without=["resent-values", "mutation"])
 
 # %% hidden
@@ -982,6 +1067,16 @@ expect_value(f"{seconds} >= 0.009", seconds >= 0.009, True)
 
 case("A failure leaves the rest of the state as it is")
 expect(run, {"answer": ABSENT}, without=["resent-values", "mutation"])
+
+case("An error that has no message is recorded too")
+
+
+def silent_failure(state: QnaState) -> dict:
+    raise TimeoutError
+
+
+run = trace(bench({"silent": observed("silent", silent_failure)}), {})
+expect(run, {"errors": [{"node": "silent", "type": "TimeoutError", "message": str}]})
 
 # %% hidden
 case("A failure adds one entry to `errors`, with its own name, type and message")
@@ -1099,6 +1194,38 @@ def observed(name: str, node):
     return wrapped
 
 
+# %% wrong fails="error:IndexError"
+def observed(name: str, node):
+    def wrapped(state: QnaState) -> dict:
+        start = perf_counter()
+        try:
+            out = node(state)
+        except GraphBubbleUp:
+            raise
+        except Exception as e:
+            out = {"errors": [{"node": name, "type": type(e).__name__, "message": e.args[0]}]}
+        mine = [{"node": name, "seconds": perf_counter() - start}]
+        return {**out, "timings": out.get("timings", []) + mine}
+
+    return wrapped
+
+
+# %% right
+def observed(name: str, node):
+    def wrapped(state: QnaState) -> dict:
+        start = perf_counter()
+        try:
+            out = node(state)
+        except GraphBubbleUp:
+            raise
+        except Exception as e:
+            out = {"errors": [{"node": name, "type": type(e).__name__, "message": str(e)}]}
+        out.setdefault("timings", []).append({"node": name, "seconds": perf_counter() - start})
+        return out
+
+    return wrapped
+
+
 # %% right
 def observed(name: str, node):
     def wrapped(state):
@@ -1193,6 +1320,10 @@ text = "Hums [source: bee]."
 run = trace(graph, {"answer": text, "citation_count": 1, "errors": [failure]})
 expect(run, {"response": Response(text=text, sources=["bee"], complete=False)})
 
+case("A cited answer is given even if it came on the last retry")
+run = trace(graph, {"answer": text, "citation_count": 1, "retry_count": MAX_RETRIES})
+expect(run, {"response": Response(text=text, sources=["bee"])})
+
 case("An answer that was never graded gets the apology")
 expect(trace(graph, {"answer": text, "errors": [failure]}), apology)
 
@@ -1244,6 +1375,14 @@ def respond(state: QnaState) -> dict:
 # %% wrong fails="key:response"
 def respond(state: QnaState) -> dict:
     if "answer" not in state or state.get("citation_count") == 0:
+        return {"response": Response(text=SORRY, complete=False)}
+    names = list(dict.fromkeys(labels_in(state["answer"])))
+    return {"response": Response(text=state["answer"], sources=names, complete=not state["errors"])}
+
+
+# %% wrong fails="key:response"
+def respond(state: QnaState) -> dict:
+    if not state.get("citation_count") or state.get("retry_count", 0) >= MAX_RETRIES:
         return {"response": Response(text=SORRY, complete=False)}
     names = list(dict.fromkeys(labels_in(state["answer"])))
     return {"response": Response(text=state["answer"], sources=names, complete=not state["errors"])}
@@ -1329,42 +1468,58 @@ def build_agent(nodes: dict, router):
 # %% check points=1
 case("A good score takes the short path, from `retrieve` to `respond`")
 found = {"parent_docs": [doc("a")]}
-parts = stand_ins({"retrieve": {"relevance_score": 0.9}, "to_parents": found})
+writes = {"retrieve": {"relevance_score": 0.9, "child_docs": [doc("a")]}, "to_parents": found}
+parts = stand_ins({**writes, "grade": {"citation_count": 1}})
 run = trace(build_agent(parts, lambda state: "respond"), {})
 log = ["0 retrieve", "1 to_parents", "2 prepare", "3 generate", "4 grade", "5 respond"]
 expect(run, {"log_messages": log, **found})
 
+case("The nodes are added as they are, each under its own name")
+expect(run, writes={"prepare": ["log_messages"]})
+backwards = {name: parts[name] for name in reversed(NAMES)}
+expect(trace(build_agent(backwards, lambda state: "respond"), {}), {"log_messages": log})
+
+case("After `grade`, the given `router` decides")
+parts = stand_ins(writes)
+expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log})
+
 case("A score of exactly `GOOD_SCORE` is good")
-parts = stand_ins({"retrieve": {"relevance_score": 0.6}, "to_parents": found})
+parts = stand_ins({**writes, "retrieve": {"relevance_score": 0.6, "child_docs": [doc("a")]}})
 expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log})
 
 # %% hidden
 case("A good score takes the short path, from `retrieve` to `respond`")
 found = {"parent_docs": [doc("b"), doc("c")]}
-parts = stand_ins({"retrieve": {"relevance_score": 0.61}, "to_parents": found})
+writes = {"retrieve": {"relevance_score": 0.61, "child_docs": [doc("b")]}, "to_parents": found}
+parts = stand_ins(writes)
 expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log, **found})
 
 # %% check="fallback" points=1 title="It falls back in parallel"
-case("A low score starts all three searches in one step, and the rest then runs once")
+case("A low score starts all three searches in one step, and their pages get an answer")
 found = {"parent_docs": [doc("a")]}
-log = ["0 retrieve", "1 search_faq", "1 search_fuzzy", "1 to_parents"]
-log += ["4 prepare", "5 generate", "6 grade", "7 respond"]
-for score in [0.59, 0.0]:
-    parts = stand_ins({"retrieve": {"relevance_score": score}, "search_faq": found})
-    expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log})
+parts = stand_ins({"retrieve": {"relevance_score": 0.59}, "search_faq": found})
+run = trace(build_agent(parts, lambda state: "respond"), {})
+log = ["0 retrieve", ..., ..., ..., "4 prepare", "5 generate", "6 grade", "7 respond"]
+expect(run, {"log_messages": log})
+searches = sorted(run.state["log_messages"][1:4])
+expect_value("the searches", searches, ["1 search_faq", "1 search_fuzzy", "1 to_parents"])
+
+case("A score of 0 counts as low")
+parts = stand_ins({"retrieve": {"relevance_score": 0.0}, "search_faq": found})
+expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log})
 
 case("A missing score counts as low")
 parts = stand_ins({"search_faq": found})
 expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log})
 
 # %% hidden
-case("A low score starts all three searches in one step, and the rest then runs once")
+case("A low score starts all three searches in one step, and their pages get an answer")
 found = {"parent_docs": [doc("b")]}
 parts = stand_ins({"retrieve": {"relevance_score": 0.3}, "search_fuzzy": found})
 expect(trace(build_agent(parts, lambda state: "respond"), {}), {"log_messages": log, **found})
 
 # %% check="nothing" points=1 title="It skips the model when nothing is found"
-case("With no pages, `respond` follows `prepare` and ends the run")
+case("If `parent_docs` is empty, `respond` follows `prepare` and ends the run")
 parts = stand_ins({"retrieve": {"relevance_score": 0.9, "child_docs": [doc("gone")]}})
 run = trace(build_agent(parts, lambda state: "respond"), {})
 expect(run, {"log_messages": ["0 retrieve", "1 to_parents", "2 prepare", "3 respond"]})
@@ -1375,7 +1530,7 @@ run = trace(build_agent(parts, lambda state: "respond"), {})
 expect(run, {"log_messages": ["0 retrieve", ..., ..., ..., "4 prepare", "5 respond"]})
 
 # %% hidden
-case("With no pages, `respond` follows `prepare` and ends the run")
+case("If `parent_docs` is empty, `respond` follows `prepare` and ends the run")
 parts = stand_ins({"retrieve": {"relevance_score": 0.7}, "respond": {"answer": "Sorry."}})
 run = trace(build_agent(parts, lambda state: "respond"), {})
 expect(run, {"log_messages": [..., ..., "2 prepare", "3 respond"], "answer": "Sorry."})
@@ -1433,6 +1588,41 @@ def after_prepare(state: QnaState) -> str:
 # %% wrong fails="key:log_messages"
 def choose_searches(state: QnaState) -> list[str]:
     return SEARCHES if state.get("relevance_score", 0) < 0.5 else ["to_parents"]
+
+
+# %% wrong fails="key:log_messages"
+def build_agent(nodes: dict, router):
+    wiring = StateGraph(QnaState)
+    for name, node in zip(NAMES, nodes.values(), strict=True):
+        wiring.add_node(name, node)
+    wiring.add_edge(START, "retrieve").add_conditional_edges("retrieve", choose_searches, SEARCHES)
+    for name in [*SEARCHES, "retry"]:
+        wiring.add_edge(name, "prepare")
+    wiring.add_conditional_edges("prepare", after_prepare)
+    return wiring.add_edge("generate", "grade").add_conditional_edges("grade", router).compile()
+
+
+# %% wrong fails="writes"
+def build_agent(nodes: dict, router):
+    def with_timing(name: str):
+        return lambda state: {**nodes[name](state), "timings": [{"node": name, "seconds": 0.0}]}
+
+    wiring = StateGraph(QnaState)
+    for name in NAMES:
+        wiring.add_node(name, with_timing(name))
+    wiring.add_edge(START, "retrieve").add_conditional_edges("retrieve", choose_searches, SEARCHES)
+    for name in [*SEARCHES, "retry"]:
+        wiring.add_edge(name, "prepare")
+    wiring.add_conditional_edges("prepare", after_prepare)
+    return wiring.add_edge("generate", "grade").add_conditional_edges("grade", router).compile()
+
+
+# %% right
+def choose_searches(state: QnaState) -> list:
+    from langgraph.types import Send
+
+    is_good = state.get("relevance_score", 0) >= GOOD_SCORE
+    return [Send(name, state) for name in (["to_parents"] if is_good else SEARCHES)]
 
 
 # %% right
