@@ -323,9 +323,10 @@ case("Only the given graph is looked at")
 expect_value("border_keys(small, AREAS)", border_keys(small, AREAS), [])
 
 case("A key crosses if two areas only read it")
+small = StateGraph(SwollenState).add_sequence([name_columns, look_up_domains])
+small = small.add_edge(START, "name_columns").compile()
 areas = {"a": ["name_columns"], "b": ["look_up_domains"]}
-found = border_keys(swollen_graph, areas)
-expect_value(f"border_keys(swollen_graph, {areas})", found, ["recommendation"])
+expect_value(f"border_keys(small, {areas})", border_keys(small, areas), ["recommendation"])
 
 case("A key that three areas write is listed, once")
 areas = {"a": ["recommend_terms"], "b": ["write_code"], "c": ["skip_audit"]}
@@ -377,6 +378,16 @@ def border_keys(graph, areas: dict[str, list[str]]) -> list[str]:
         name
         for name, use in audit(swollen_graph).keys.items()
         if len({home[user] for user in use.readers + use.writers if user in home}) > 1
+    )
+
+
+# %% wrong fails="value"
+def border_keys(graph, areas: dict[str, list[str]]) -> list[str]:
+    home = {member: area for area, members in areas.items() for member in members}
+    return sorted(
+        name
+        for name, use in audit(graph).keys.items()
+        if use.writers and len({home[u] for u in use.readers + use.writers if u in home}) > 1
     )
 
 
@@ -489,6 +500,10 @@ expect(run, {"log_messages": ["start", "words matched: 1", "recommended"]})
 run = trace(parent, {"headings": [], "log_messages": ["recommended"]})
 expect(run, {"log_messages": ["recommended", "words matched: 0", "recommended"]})
 
+case("A recommendation that the parent already has makes no difference")
+run = trace(parent, {"headings": ["Day"], "recommendation": [{"heading": "Old", "terms": []}]})
+expect(run, {"recommendation": [{"heading": "Day", "terms": ["date"]}]})
+
 case("Its state has no unused key")
 expect_value("unused_keys(recommendation_graph)", unused_keys(recommendation_graph), [])
 
@@ -550,6 +565,17 @@ builder.add_sequence(
     [split_words, retrieve_children, map_to_parents, ("recommend_terms", known_terms_only)]
 )
 recommendation_graph = builder.add_edge(START, "split_words").compile()
+
+
+# %% wrong fails="key:recommendation"
+class RecommendationInput(TypedDict):
+    headings: list[str]
+    recommendation: Annotated[list[dict], operator.add]
+
+
+class RecommendationOutput(TypedDict):
+    recommendation: Annotated[list[dict], operator.add]
+    log_messages: Annotated[list[str], operator.add]
 
 
 # %% right
@@ -640,8 +666,12 @@ run = trace(post_processing_graph, {"recommendation": terms, "mode": "code"})
 expect(run, {"final_text": 'CREATE TABLE standard (\n  "amt" DECIMAL\n);'})
 
 # %% check="corrections" points=1 title="It applies corrections"
-case("A correction changes its column's domain")
+case("It gives `columns`, as its contract says")
 given = {"recommendation": [{"heading": "Units", "terms": ["quantity"]}], "mode": "table"}
+usual = {"columns": [{"heading": "Units", "name": "qty", "domain": "INTEGER"}]}
+expect(trace(post_processing_graph, given), usual)
+
+case("A correction changes its column's domain")
 run = trace(post_processing_graph, {**given, "corrections": {"qty": "DECIMAL"}})
 expect(run, {"columns": [{"heading": "Units", "name": "qty", "domain": "DECIMAL"}]})
 
@@ -649,9 +679,7 @@ case("The nodes keep their names and their order")
 expect(run, visited=["name_columns", "look_up_domains", "assemble_columns", "write_table"])
 
 case("A column without a correction keeps its usual domain")
-usual = {"columns": [{"heading": "Units", "name": "qty", "domain": "INTEGER"}]}
 expect(trace(post_processing_graph, {**given, "corrections": {"amt": "TEXT"}}), usual)
-expect(trace(post_processing_graph, given), usual)
 
 # %% hidden
 case("A correction changes its column's domain")
@@ -772,7 +800,7 @@ builder.add_conditional_edges(START, any_rows, ["load_priority", "skip_audit"])
 auditing_graph = builder.compile()
 
 # %% check points=1
-case("With rows, the three nodes that audit run in order")
+case("With rows, just the three nodes that audit run, in order")
 columns = [{"heading": "Units", "name": "qty", "domain": "INTEGER"}]
 run = trace(auditing_graph, {"columns": columns, "rows": [["2"], ["0.5"]]})
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
@@ -802,6 +830,10 @@ case("One row is enough for an audit")
 run = trace(auditing_graph, {"columns": columns, "rows": [["1"]]})
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
 
+case("A row with no values is still a row")
+run = trace(auditing_graph, {"columns": columns, "rows": [[]]})
+expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
+
 # %% hidden
 case("With no rows, only `skip_audit` runs")
 columns = [{"heading": "Day", "name": "dt", "domain": "DATE"}]
@@ -812,7 +844,7 @@ run = trace(auditing_graph, {"columns": columns, "rows": [["2025-01-31"]]})
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
 
 # %% check="sealed" points=1 title="The audit is sealed"
-case("With rows, the three nodes that audit run in order")
+case("With rows, just the three nodes that audit run, in order")
 given = {"columns": [{"heading": "Day", "name": "dt", "domain": "DATE"}], "rows": [["soon"]]}
 run = trace(auditing_graph, given)
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
@@ -873,6 +905,11 @@ class AuditInput(TypedDict):
 
 def any_rows(state: AuditState) -> str:
     return "load_priority" if state["rows"] and "corrections" not in state else "skip_audit"
+
+
+# %% wrong fails="visited"
+def any_rows(state: AuditState) -> str:
+    return "load_priority" if any(state["rows"]) else "skip_audit"
 
 
 # %% right
@@ -1081,12 +1118,14 @@ given = {"query": Query(table="Cost\n1.5", mode="code")}
 run = trace(build_supervisor(*STAND_INS), given)
 expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
 
+case("The table is read as before, even with a comma inside quotes")
+given = {"query": Query(table='"Client, name",Units\n"Shop, A",4')}
+run = trace(build_supervisor(*STAND_INS), given)
+expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
+
 case("The given recommender and post-processor do the work")
-terse = stand_in(
-    "post_processing",
-    name_columns,
-    lambda state: {"columns": [], "final_text": state["physical_names"][0]},
-)
+steps = [name_columns, look_up_domains, assemble_columns]
+terse = stand_in("post_processing", *steps, lambda s: {"final_text": s["physical_names"][0]})
 parent = build_supervisor(ODD_STAND_INS[0], terse, STAND_INS[2])
 run = trace(parent, {"query": Query(table="Day")})
 expect(run, {"final_text": "amt"})
@@ -1096,7 +1135,7 @@ expect_value("handovers(run)", handovers(run), ONE_PASS)
 
 # %% hidden
 case("The given recommender and post-processor do the work")
-echo = stand_in("post_processing", lambda state: {"columns": [], "final_text": state["mode"]})
+echo = stand_in("post_processing", *steps, lambda state: {"final_text": state["mode"]})
 parent = build_supervisor(STAND_INS[0], echo, STAND_INS[2])
 expect(trace(parent, {"query": Query(table="Cost", mode="code")}), {"final_text": "code"})
 run = trace(build_supervisor(*ODD_STAND_INS), {"query": Query(table="Item")})
@@ -1113,9 +1152,16 @@ expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
 case("After corrections, post-processing runs once more, and the audit doesn't")
 expect_value("handovers(run)", handovers(run), [*ONE_PASS, "post_processing"])
 
-case("The same supervisor then corrects another table, in the other `mode`")
-run = trace(parent, {"query": Query(table="Units\n0.5", mode="code")})
-expect(run, {"final_text": 'CREATE TABLE standard (\n  "qty" DECIMAL\n);'})
+case("The second pass keeps the `mode`")
+given = {"query": Query(table="Units\n0.5", mode="code")}
+corrected = {"final_text": 'CREATE TABLE standard (\n  "qty" DECIMAL\n);'}
+expect(trace(build_supervisor(*STAND_INS), given), corrected)
+
+case("The same supervisor can correct a second table")
+expect(trace(parent, given), corrected)
+
+case("Earlier lines in the log don't change the result")
+expect(trace(parent, {**given, "log_messages": run.state["log_messages"]}), corrected)
 
 case("The corrections come from the given auditor")
 strict = stand_in("auditing", lambda state: {"corrections": {"qty": "DATE"}})
@@ -1304,6 +1350,57 @@ def build_supervisor(recommender, post_processor, auditor):
     return paired.add_edge(START, "recommending").compile()
 
 
+# %% wrong fails="key:final_text"
+def build_supervisor(recommender, post_processor, auditor):
+    def calling(subgraph):
+        def call(state) -> dict:
+            headings, *rows = [
+                line.split(",") for line in state["query"].table.strip().splitlines()
+            ]
+            parts = {"headings": headings, "rows": rows, "mode": state["query"].mode}
+            return subgraph.invoke({**state, **parts})
+
+        return call
+
+    parent = StateGraph(SupervisorState)
+    for area, subgraph in zip(ONE_PASS, [recommender, post_processor, auditor], strict=True):
+        parent.add_node(area, calling(subgraph))
+    parent.add_edge(START, "recommending").add_edge("recommending", "post_processing")
+    parent.add_conditional_edges("post_processing", audit_once, ["auditing", END])
+    parent.add_conditional_edges("auditing", redo_if_corrected, ["post_processing", END])
+    return parent.compile()
+
+
+# %% wrong fails="key:final_text"
+def audit_once(state) -> str:
+    return END if any("audit" in line for line in state["log_messages"]) else "auditing"
+
+
+# %% right
+def build_supervisor(recommender, post_processor, auditor):
+    def next_worker(state) -> str:
+        if not state.get("recommendation"):
+            return "recommending"
+        if not state.get("columns"):
+            return "post_processing"
+        return audit_once(state)
+
+    def calling(subgraph, takes):
+        def call(state) -> dict:
+            known = {"corrections": {}, **state, **unpack(state["query"])}
+            return subgraph.invoke({key: known[key] for key in takes})
+
+        return call
+
+    parent = StateGraph(SupervisorState)
+    for area, subgraph in zip(ONE_PASS, [recommender, post_processor, auditor], strict=True):
+        parent.add_node(area, calling(subgraph, CONTRACTS[area][0]))
+    for source in [START, "recommending", "post_processing"]:
+        parent.add_conditional_edges(source, next_worker, [*ONE_PASS, END])
+    parent.add_conditional_edges("auditing", redo_if_corrected, ["post_processing", END])
+    return parent.compile()
+
+
 # %% right
 def build_supervisor(recommender, post_processor, auditor):
     def next_worker(state) -> str:
@@ -1413,7 +1510,7 @@ desk = with_memory(with_approval(STAND_INS[2]))
 run = trace(desk, {**TWO_MISFITS, "log_messages": ["start"]}, THREAD)
 expect(run, waiting=["auditing"])
 asked = run.state["__interrupt__"][0].value
-expect_value('run.state["__interrupt__"][0].value', asked, {"no": "TEXT", "qty": "DECIMAL"})
+expect_value("what the person is shown", asked, {"no": "TEXT", "qty": "DECIMAL"})
 
 case("Only the approved corrections are kept")
 run = trace(desk, Command(resume=["qty"]), THREAD)
@@ -1423,37 +1520,42 @@ case("The log gains the auditor's lines and the number kept, with no echo")
 lines = ["start", "rows audited: 1", "no -> TEXT", "qty -> DECIMAL", "approved: 1"]
 expect(run, {"log_messages": lines})
 
-case("It gives the same keys as the auditor, and changes nothing in place")
-expect(run, writes={"auditing": ["corrections", "log_messages"]}, without=["mutation"])
+case("It gives the same keys as the auditor")
+expect(run, writes={"auditing": ["corrections", "log_messages"]})
+
+case("It changes nothing in place")
+expect(run, without=["mutation"])
 
 case("With no corrections, there is no pause and no extra line")
 run = trace(desk, {**TWO_MISFITS, "rows": [["7", "2"]]}, {"configurable": {"thread_id": "2"}})
 expect(run, {"corrections": {}, "log_messages": ["rows audited: 1"]}, waiting=[])
 
 case("The corrections come from the given auditor")
-fixes = {"dt": "TEXT", "amt": "TEXT"}
-strict = with_approval(stand_in("auditing", lambda state: {"corrections": dict(fixes)}))
-desk = with_memory(strict)
+fixes = {"dt": "TEXT", "amt": "TEXT", "no": "TEXT"}
+strict = stand_in("auditing", lambda state: {"corrections": dict(fixes)})
+desk = with_memory(with_approval(strict))
 run = trace(desk, TWO_MISFITS, THREAD)
 expect(run, waiting=["auditing"])
-expect_value('run.state["__interrupt__"][0].value', run.state["__interrupt__"][0].value, fixes)
+expect_value("what the person is shown", run.state["__interrupt__"][0].value, fixes)
 
-case("Each approved correction counts, and a name that has none doesn't")
-run = trace(desk, Command(resume=["amt", "qty", "dt"]), THREAD)
-expect(run, {"corrections": fixes, "log_messages": ["approved: 2"]})
+case("Each approved correction counts once, and a name that has none doesn't count")
+run = trace(desk, Command(resume=["amt", "ord_no", "dt", "amt"]), THREAD)
+expect(run, {"corrections": {"dt": "TEXT", "amt": "TEXT"}, "log_messages": ["approved: 2"]})
+
+case("One correction is enough for a pause")
+desk = with_memory(with_approval(STAND_INS[2]))
+expect(trace(desk, {**TWO_MISFITS, "rows": [["007", "2"]]}, THREAD), waiting=["auditing"])
 
 case("An empty list keeps no correction, and is logged")
-desk = with_memory(strict)
-trace(desk, TWO_MISFITS, THREAD)
 run = trace(desk, Command(resume=[]), THREAD)
-expect(run, {"corrections": {}, "log_messages": ["approved: 0"]}, waiting=[])
+expect(run, {"corrections": {}, "log_messages": [..., ..., "approved: 0"]}, waiting=[])
 
 # %% hidden
 case("With no corrections, there is no pause and no extra line")
 run = trace(with_memory(with_approval(STAND_INS[2])), {**TWO_MISFITS, "rows": []}, THREAD)
 expect(run, {"corrections": {}, "log_messages": ["audit skipped"]}, waiting=[])
 
-case("Each approved correction counts, and a name that has none doesn't")
+case("Each approved correction counts once, and a name that has none doesn't count")
 picky = stand_in("auditing", lambda state: {"corrections": {"no": "TEXT"}})
 desk = with_memory(with_approval(picky))
 trace(desk, TWO_MISFITS, THREAD)
@@ -1519,6 +1621,33 @@ def ask_person(state: Approving) -> dict:
     for name in set(corrections) - set(interrupt(corrections)):
         del corrections[name]
     return {"corrections": corrections, "log_messages": [f"approved: {len(corrections)}"]}
+
+
+# %% wrong fails="waiting"
+def ask_person(state: Approving) -> dict:
+    if len(state["corrections"]) <= 1:
+        return {}
+    accepted = interrupt(state["corrections"])
+    kept = {name: domain for name, domain in state["corrections"].items() if name in accepted}
+    return {"corrections": kept, "log_messages": [f"approved: {len(kept)}"]}
+
+
+# %% wrong fails="key:log_messages"
+def ask_person(state: Approving) -> dict:
+    if not state["corrections"]:
+        return {}
+    names = [name for name in interrupt(state["corrections"]) if name in state["corrections"]]
+    kept = {name: state["corrections"][name] for name in names}
+    return {"corrections": kept, "log_messages": [f"approved: {len(names)}"]}
+
+
+# %% wrong fails="key:corrections"
+def ask_person(state: Approving) -> dict:
+    if not state["corrections"]:
+        return {}
+    accepted = " ".join(interrupt(state["corrections"]))
+    kept = {name: domain for name, domain in state["corrections"].items() if name in accepted}
+    return {"corrections": kept, "log_messages": [f"approved: {len(kept)}"]}
 
 
 # %% right
