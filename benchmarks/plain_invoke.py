@@ -15,4 +15,4 @@ def expect(*arguments, **options):
     pass
 
 
-expect_value = predicted = expect
+case = expect_value = predicted = expect

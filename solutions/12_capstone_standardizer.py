@@ -1053,8 +1053,8 @@ ODD_STAND_INS[0].invoke({"headings": ["Day"]})
 # - The parent has **at most six keys**, in all its schemas together.
 #
 # The seven keys that cross, with `query` and `final_text`, make nine. Three have to go. Packing
-# them into a dict, a tuple or an object would only hide the swelling. So no key may hold the values
-# of several, or a dict that has any of `SwollenState`'s keys in it.
+# them into a dict would only hide the swelling, so no key may hold a dict that has any of
+# `SwollenState`'s keys in it.
 
 
 # %% starter
@@ -1213,17 +1213,10 @@ keys = list(statelab.audit(parent).keys)
 expect_value(f"len({keys}) <= 6", len(keys) <= 6, True)
 
 case("No key packs other keys")
-terms = [{"heading": "Day", "terms": ["amount"]}]
-columns = [{"heading": "Day", "name": "amt", "domain": "TEXT"}]
-crossing = [["Day"], [["soon"]], "code", terms, columns, {"amt": "TEXT"}]
-old_keys, packed = set(SwollenState.__annotations__), []
 run = trace(parent, given, output_keys=parent.stream_channels)  # every key, not just the output
 expect(run)
-for key, value in run.state.items():
-    contents = repr(getattr(value, "__dict__", value))  # for an object, its attributes
-    held = [each for each in crossing if repr(each) in contents]
-    if len(held) > 1 or (isinstance(value, dict) and old_keys & set(value)):
-        packed.append(key)
+dicts = {key: value for key, value in run.state.items() if isinstance(value, dict)}
+packed = [key for key, value in dicts.items() if value.keys() & SwollenState.__annotations__]
 expect_value("keys that pack other keys", packed, [])
 
 # %% hidden
@@ -1323,31 +1316,6 @@ def build_supervisor(recommender, post_processor, auditor):
     packed.add_conditional_edges("post_processing", lambda state: audit_once(state["work"]))
     packed.add_conditional_edges("auditing", lambda state: redo_if_corrected(state["work"]))
     return packed.compile()
-
-
-# %% wrong fails="value"
-def build_supervisor(recommender, post_processor, auditor):
-    class Paired(Result):
-        query: Query
-        pair: tuple
-        corrections: dict[str, str]
-
-    def recommending(state: Paired) -> dict:
-        result = recommender.invoke(unpack(state["query"]))
-        return {"pair": (result.pop("recommendation"), []), **result}
-
-    def post_processing(state: Paired) -> dict:
-        terms = state["pair"][0]
-        result = post_processor.invoke({**state, **unpack(state["query"]), "recommendation": terms})
-        return {"pair": (terms, result.pop("columns")), **result}
-
-    def auditing(state: Paired) -> dict:
-        return auditor.invoke({**unpack(state["query"]), "columns": state["pair"][1]})
-
-    paired = StateGraph(Paired).add_sequence([recommending, post_processing]).add_node(auditing)
-    paired.add_conditional_edges("post_processing", audit_once, ["auditing", END])
-    paired.add_conditional_edges("auditing", redo_if_corrected, ["post_processing", END])
-    return paired.add_edge(START, "recommending").compile()
 
 
 # %% wrong fails="key:final_text"

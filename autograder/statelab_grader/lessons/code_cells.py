@@ -1,10 +1,11 @@
 """The source of the code cells that the builder writes: the setup cell, and each check."""
 
+import ast
 import json
 
 from statelab.checking.attempts import fingerprint
 from statelab_grader.lessons.model import Check, Exercise, Lesson
-from statelab_grader.lessons.python_source import bound_names, indented, used_names
+from statelab_grader.lessons.python_source import bound_names, indented, parse, used_names
 from statelab_grader.locale import say
 
 SETUP_NAMES = (
@@ -52,7 +53,10 @@ def check_source(check: Check, *, hidden: bool = True) -> str:
     lines = [head, indented(check.visible)]
     if hidden and check.hidden:
         lines += ["    ### BEGIN HIDDEN TESTS", indented(check.hidden), "    ### END HIDDEN TESTS"]
-    return "\n".join(lines)
+    source = "\n".join(lines)
+    # A lesson file has two blank lines around a `def`. Inside a function, one is usual.
+    tighter = source.replace("\n\n\n    ", "\n\n    ") if check.is_function else source
+    return tighter if ast.dump(parse(tighter)) == ast.dump(parse(source)) else source
 
 
 def names_taken_by_checks(exercise: Exercise) -> set[str]:
