@@ -25,17 +25,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from nbgrader.api import Gradebook
 from rich.console import Console
 from rich.table import Table
 
 import statelab
 import statelab_grader
 from statelab.checking.session import watching
-from statelab_grader.course import open_course
-from statelab_grader.course_setup import init_course
+from statelab_grader.course.folder import open_course
 from statelab_grader.demo import invented_notebooks
 from statelab_grader.lessons import Lesson, bundled_lessons, read_lesson, source_notebook
 from statelab_grader.lessons.files import named_lessons
+from statelab_grader.workflows.init import init_course
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 CORES = psutil.cpu_count() or 1
@@ -86,7 +87,8 @@ def timed(folder: Path, *commands: list[str]) -> Cost:
 
 
 def grades(folder: Path, lesson: Lesson) -> dict[tuple[str, str], float | None]:
-    with open_course(folder).gradebook() as gradebook:
+    course = open_course(folder).directory
+    with Gradebook(course.db_url, course.course_id) as gradebook:
         return {
             (submission.student_id, grade.name): grade.auto_score
             for submission in gradebook.assignment_submissions(lesson.name)

@@ -17,7 +17,7 @@ from rich.console import Console
 from rich.table import Table
 
 from statelab.checking.outcome import MIME_TYPE
-from statelab.commands.kernel import Kernel, new_kernel
+from statelab.study.kernel import RunningKernel, new_kernel
 from statelab_grader.lessons import Check, Lesson, answered_notebook, bundled_lessons, read_lesson
 from statelab_grader.lessons.code_cells import check_source
 from statelab_grader.lessons.files import named_lessons
@@ -33,7 +33,7 @@ class Timing:
     check_id: str
 
 
-def timed(kernel: Kernel, source: str) -> tuple[float, str | None]:
+def timed(kernel: RunningKernel, source: str) -> tuple[float, str | None]:
     """The seconds that a cell takes and, if it is a check, what it came to."""
     started = time.perf_counter()
     execution = kernel.execute(source, [MIME_TYPE], PATIENCE)
@@ -42,7 +42,7 @@ def timed(kernel: Kernel, source: str) -> tuple[float, str | None]:
     return seconds, outcomes[-1]["status"] if outcomes else execution.error or None
 
 
-def run_solved(kernel: Kernel, lesson: Lesson) -> float:
+def run_solved(kernel: RunningKernel, lesson: Lesson) -> float:
     notebook = answered_notebook(lesson, {each.id: each.answer for each in lesson.exercises})
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     results = [timed(kernel, cell.source) for cell in cells]
@@ -52,12 +52,12 @@ def run_solved(kernel: Kernel, lesson: Lesson) -> float:
     return sum(seconds for seconds, _ in results)
 
 
-def time_check(kernel: Kernel, check: Check) -> tuple[Timing, str | None]:
+def time_check(kernel: RunningKernel, check: Check) -> tuple[Timing, str | None]:
     results = [timed(kernel, check_source(check, hidden=False)) for _ in range(REPEATS)]
     return Timing(statistics.median(seconds for seconds, _ in results), check.id), results[0][1]
 
 
-def slowest_checks(kernel: Kernel, lesson: Lesson) -> tuple[Timing, Timing]:
+def slowest_checks(kernel: RunningKernel, lesson: Lesson) -> tuple[Timing, Timing]:
     """The slowest check that passes, and the slowest that fails for a starter or wrong answer."""
     right, wrong = [], []
     for exercise in lesson.exercises:
@@ -72,7 +72,7 @@ def slowest_checks(kernel: Kernel, lesson: Lesson) -> tuple[Timing, Timing]:
     return max(right), max(wrong)
 
 
-def plain_invoke_seconds(kernel: Kernel, lesson: Lesson, check_id: str) -> float | None:
+def plain_invoke_seconds(kernel: RunningKernel, lesson: Lesson, check_id: str) -> float | None:
     """The time of the same cell when its checking is taken out. None if it can't run that way."""
     check = next(c for each in lesson.exercises for c in each.checks if c.id == check_id)
     timed(kernel, Path(__file__).with_name("plain_invoke.py").read_text(encoding="utf-8"))

@@ -19,14 +19,14 @@ from bench_grading import Cost, timed
 from rich.console import Console
 from rich.table import Table
 
-from statelab_grader.course import Course, open_course
-from statelab_grader.course_setup import init_course
+from statelab_grader.course.folder import Course, open_course
+from statelab_grader.course.gradebook import open_gradebook
 from statelab_grader.demo import invented_notebooks
-from statelab_grader.grading.gradebook import Grades
 from statelab_grader.grading.results import read_results
 from statelab_grader.lessons import Lesson, bundled_lessons, read_lesson
 from statelab_grader.lessons.files import named_lessons
 from statelab_grader.reports.feedback import write_feedback
+from statelab_grader.workflows.init import init_course
 
 GRADED = 40
 MISSING_SHARE = 0.04
@@ -54,15 +54,14 @@ def write_download(path: Path, lesson: Lesson, students: list[int]) -> None:
 
 
 def copy_grades(course: Course) -> None:
-    with course.gradebook() as gradebook:
-        grades = Grades(gradebook, course.config)
+    with open_gradebook(course) as gradebook:
         for submission in course.submissions():
             if not submission.autograded.exists():
                 twin = login(int(submission.student[1:]) % GRADED)
                 graded = course.submission(submission.assignment, twin).autograded
                 shutil.copytree(graded.parent, submission.autograded.parent)
                 results = read_results(graded)
-                marks = grades.record(submission, results, None, is_new_work=True)
+                marks = gradebook.record(submission, results, None, is_new_work=True)
                 write_feedback(submission, results, marks)
 
 

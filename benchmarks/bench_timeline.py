@@ -26,7 +26,7 @@ import sys
 sys.path.insert(0, {str(TESTS)!r})
 import ipywidgets
 from statelab import timeline
-from timeline.examples import message_loop
+from viewer.examples import message_loop
 
 def plain_slider(run):
     messages = run.state["messages"]

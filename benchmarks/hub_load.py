@@ -22,11 +22,12 @@ import requests
 import websocket
 
 from statelab.checking.outcome import MIME_TYPE
-from statelab_grader.course import open_course
+from statelab_grader.course.folder import open_course
 from statelab_grader.lessons import answered_notebook, bundled_lessons, read_lesson
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from hub.live import course_for_a_hub
+from support.gradebooks import nbgraders_gradebook
 
 LESSON_FILE = bundled_lessons() / "03_reducers.py"
 LESSON = read_lesson(LESSON_FILE)
@@ -134,7 +135,7 @@ def report_processor(hub, logins):
 def count_intact(hub, logins):
     hub.as_staff(f"nbgrader collect {LESSON.name} && statelab grade")
     points = sum(check.points for each in LESSON.exercises for check in each.checks)
-    with open_course(hub.course).gradebook() as gradebook:
+    with nbgraders_gradebook(open_course(hub.course)) as gradebook:
         scores = {s.student.id: s.score for s in gradebook.assignment_submissions(LESSON.name)}
     notebooks = {login: hub.course / "submitted" / login / NOTEBOOK for login in scores}
     return sum(

@@ -8,7 +8,7 @@ from support.graphs import line
 
 SCRIPT = """
 import sys
-import statelab.cli, statelab.timeline.page
+import statelab.cli, statelab.viewer.page
 assert "langgraph" not in sys.modules
 from statelab import *
 import statelab

@@ -10,8 +10,9 @@ def configure(c: Any) -> None:
 
     A course's `nbgrader_config.py` calls this. Settings after the call take precedence.
     """
-    from statelab_grader.grading import converters
+    from statelab_grader.course.settings import LatePolicy
     from statelab_grader.lessons.starters import release_preprocessors
+    from statelab_grader.workflows import converters
 
     c.GenerateAssignment.preprocessors = release_preprocessors()
     c.Autograde.exporter_class = converters.SubmissionExporter
@@ -20,4 +21,4 @@ def configure(c: Any) -> None:
     c.GenerateFeedback.exporter_class = converters.FeedbackExporter
     c.GenerateFeedback.preprocessors = []
     if "plugin_class" not in c.AssignLatePenalties:
-        c.AssignLatePenalties.plugin_class = "statelab_grader.lms.deadlines.LatePolicy"
+        c.AssignLatePenalties.plugin_class = LatePolicy

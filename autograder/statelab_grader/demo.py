@@ -8,26 +8,19 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from statelab.errors import StatelabError
-from statelab_grader.course import Course, open_course
-from statelab_grader.course_setup import init_course
-from statelab_grader.grading.sandbox.client import Sandbox
-from statelab_grader.grading.summary import grade_with_progress, show
-from statelab_grader.lessons import (
-    Exercise,
-    Lesson,
-    bundled_lessons,
-    read_lesson,
-    release_notebook,
-)
+from statelab_grader import kernel
+from statelab_grader.course.folder import Course, open_course
+from statelab_grader.lessons import Exercise, Lesson, bundled_lessons, read_lesson, release_notebook
 from statelab_grader.lessons.files import named_lessons
-from statelab_grader.locale import say
-from statelab_grader.reports.class_report import REPORT_FILE, write_report
+from statelab_grader.locale import say, user_error
+from statelab_grader.sandbox.client import Sandbox
+from statelab_grader.statelab_api import StatelabError, write_file
+from statelab_grader.workflows.grade_summary import grade_with_progress, show
+from statelab_grader.workflows.init import init_course
+from statelab_grader.workflows.report import REPORT_FILE, write_report
 
 LESSONS = ("02", "03")
 CLASS_SIZE = 24
-
-_MARKER = "demo"
 
 Notebook = dict[str, Any]
 Files = dict[str, bytes]
@@ -58,20 +51,20 @@ def invented_notebooks(lesson: Lesson, count: int) -> Iterator[Notebook]:
 
 def run_demo(folder: Path, lessons: list[Path], size: int = CLASS_SIZE) -> Course:
     """The folder is replaced, but only if an earlier demo made it."""
-    if (folder / ".statelab" / _MARKER).exists():
+    marker = folder / ".statelab" / "demo"
+    if marker.exists():
         shutil.rmtree(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise StatelabError(say("grading.demo.occupied", folder=folder))
+        raise user_error("grading.demo.occupied", folder=folder)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (folder / ".statelab").mkdir()
-    (folder / ".statelab" / _MARKER).touch()
-    with Sandbox() as sandbox:
+    write_file(marker, b"")
+    with Sandbox(kernel) as sandbox:
         list(init_course(folder, *lessons))
         course = open_course(folder)
         for path in lessons:
             _hand_in(course, read_lesson(path), size, with_mishaps=path == lessons[-1])
         # Every line that it runs is from the lessons or this file.
-        summary = grade_with_progress(course, course.submissions(), sandbox, allow_unconfined=True)
+        summary = grade_with_progress(course, sandbox, allow_unconfined=True)
     show(summary, course)
     write_report(course)
     return course
@@ -82,9 +75,8 @@ def _hand_in(course: Course, lesson: Lesson, size: int, with_mishaps: bool) -> N
     for number, notebook in enumerate(invented_notebooks(lesson, size)):
         save = mishaps.get(number, _saved)
         folder = course.path("submitted", lesson.name, f"student{number + 1:02}")
-        folder.mkdir(parents=True)
         for name, content in save(notebook, lesson.name).items():
-            (folder / name).write_bytes(content)
+            write_file(folder / name, content)
 
 
 def _saved(notebook: Notebook, name: str) -> Files:
@@ -100,7 +92,7 @@ def _cut_short(notebook: Notebook, name: str) -> Files:
     return {file: content[:5000] for file, content in _saved(notebook, name).items()}
 
 
-def _stripped(notebook: Notebook, name: str) -> Files:
+def _without_metadata(notebook: Notebook, name: str) -> Files:
     cells = [{**cell, "metadata": {}} for cell in notebook["cells"]]
     return _saved({**notebook, "cells": cells}, name)
 
@@ -128,7 +120,7 @@ def _last_answer(notebook: Notebook) -> dict[str, Any]:
 _MISHAPS = (
     _cut_short,
     _downloaded_twice_on_windows,
-    _stripped,
+    _without_metadata,
     _duplicated_and_deleted,
     _ending_with("exit()"),
     _ending_with("def expect(*args, **kwargs):\n    pass"),

@@ -3,10 +3,9 @@
 The public names load on first use, so that commands that run no graph don't wait for LangGraph.
 """
 
-import importlib
-import sys
-from types import ModuleType
 from typing import TYPE_CHECKING
+
+from statelab.lazy import lazy_imports
 
 if TYPE_CHECKING:
     from statelab.checking.checks import check
@@ -16,7 +15,9 @@ if TYPE_CHECKING:
     from statelab.checking.session import begin
     from statelab.contract import audit
     from statelab.run import Run, atrace, trace
-    from statelab.timeline.widget import timeline
+    from statelab.viewing import timeline
+else:
+    __getattr__ = lazy_imports(globals())
 
 __all__ = [
     "ABSENT",
@@ -33,34 +34,6 @@ __all__ = [
     "trace",
 ]
 
-_HOMES = {
-    "checking.checks": ("check",),
-    "checking.expectations": ("expect", "expect_value", "predicted"),
-    "checking.matching": ("ABSENT",),
-    "checking.progress": ("progress",),
-    "checking.session": ("begin",),
-    "contract": ("audit",),
-    "run": ("Run", "atrace", "trace"),
-    "timeline.widget": ("timeline",),
-}
 
-
-class _Package(ModuleType):
-    def __getattr__(self, name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        for home, names in _HOMES.items():
-            module = importlib.import_module(f"{__name__}.{home}")
-            globals().update({each: getattr(module, each) for each in names})
-        return globals()[name]
-
-    def __setattr__(self, name: str, value: object) -> None:
-        # Importing the subpackage `timeline` would put it in place of the function.
-        if not (name in __all__ and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
-
-    def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), *__all__})
-
-
-sys.modules[__name__].__class__ = _Package
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

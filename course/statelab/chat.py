@@ -16,9 +16,8 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import SecretStr
 
-from statelab.errors import StatelabError
-from statelab.locale import say
-from statelab.run import check_recursion_limit
+from statelab.locale import user_error
+from statelab.run import running_check
 
 __all__ = ["ScriptedChatModel", "chat_model"]
 
@@ -43,7 +42,7 @@ class ScriptedChatModel(BaseChatModel):
         replies = [script] if isinstance(script, str) else script
         is_list = isinstance(replies, list | tuple) and len(replies) > 0
         if not (replies is None or is_list or callable(replies)):
-            raise StatelabError(say("chat.bad-script", script=repr(script)))
+            raise user_error("chat.bad-script", script=repr(script))
         super().__init__(**{"script": replies, **settings})
 
     @property
@@ -75,12 +74,12 @@ class ScriptedChatModel(BaseChatModel):
         return (ChatGenerationChunk(message=c) for c in _chunks(self._reply(messages, settings)))
 
     def _reply(self, messages: list[BaseMessage], settings: Mapping[str, Any]) -> AIMessage:
-        message = _as_message(self._line(messages), messages)
+        message = _as_message(self._script_reply(messages), messages)
         if message.tool_calls and not settings.get("tools"):
-            raise StatelabError(say("chat.unbound", name=message.tool_calls[0]["name"]))
+            raise user_error("chat.unbound", name=message.tool_calls[0]["name"])
         return message
 
-    def _line(self, messages: list[BaseMessage]) -> object:
+    def _script_reply(self, messages: list[BaseMessage]) -> object:
         if self.script is None:
             said = [message.text for message in messages if isinstance(message, HumanMessage)]
             # Checks compare this text, so it is the same in every language.
@@ -102,8 +101,8 @@ def _as_message(reply: object, messages: list[BaseMessage]) -> AIMessage:
         return reply.model_copy(update={"id": None}, deep=True)
     calls: Sequence[Any] = reply if isinstance(reply, list | tuple) else [reply]
     if not calls or not all(map(_is_tool_call, calls)):
-        raise StatelabError(say("chat.bad-reply", reply=repr(reply)))
-    return AIMessage("", tool_calls=_numbered(calls, messages)).model_copy(deep=True)
+        raise user_error("chat.bad-reply", reply=repr(reply))
+    return AIMessage("", tool_calls=_with_ids(calls, messages)).model_copy(deep=True)
 
 
 def _is_tool_call(call: object) -> bool:
@@ -115,7 +114,7 @@ def _is_tool_call(call: object) -> bool:
     )
 
 
-def _numbered(calls: Sequence[Mapping[str, Any]], messages: list[BaseMessage]) -> list[ToolCall]:
+def _with_ids(calls: Sequence[Mapping[str, Any]], messages: list[BaseMessage]) -> list[ToolCall]:
     used = {call["id"] for m in messages if isinstance(m, AIMessage) for call in m.tool_calls}
     used |= {call.get("id") for call in calls}
     free = (f"call_{number}" for number in count(1) if f"call_{number}" not in used)
@@ -153,7 +152,7 @@ def chat_model(script: _Script | None = None) -> BaseChatModel:
     """
     scripted = ScriptedChatModel(script)
     name = os.environ.get("STATELAB_MODEL", "").strip()
-    is_graded = os.environ.get("NBGRADER_EXECUTION") or check_recursion_limit.get()
+    is_graded = os.environ.get("NBGRADER_EXECUTION") or running_check.get()
     return _real_model(name) if name and not is_graded else scripted
 
 
@@ -169,13 +168,13 @@ def _real_model(name: str) -> BaseChatModel:
         model: BaseChatModel = init_chat_model(name, **settings)
     except Exception as error:  # each provider has errors of its own
         cause = " ".join(str(error).split())
-        raise StatelabError(say(_trouble(error), model=name, cause=cause)) from None
+        raise user_error(_error_entry(error), model=name, cause=cause) from None
     if variable := _missing_key(model):
-        raise StatelabError(say("chat.no-named-key", model=name, variable=variable))
+        raise user_error("chat.no-named-key", model=name, variable=variable)
     return model
 
 
-def _trouble(error: Exception) -> str:
+def _error_entry(error: Exception) -> str:
     if isinstance(error, ImportError):
         return "chat.no-package"
     if "infer model provider" in str(error) or "Unsupported provider" in str(error):

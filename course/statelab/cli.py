@@ -13,16 +13,16 @@ from statelab.commands.check import check
 from statelab.commands.start import start
 from statelab.commands.translate import translate
 from statelab.errors import StatelabError
-from statelab.locale import say
+from statelab.locale import say, user_error
 
 ENTRY_POINTS = "statelab.commands"
 
 
 def main() -> None:
-    run(application())
+    run_app(application())
 
 
-def run(app: typer.Typer, name: str = "statelab") -> None:
+def run_app(app: typer.Typer, name: str = "statelab") -> None:
     """Run `app`, and print only the message of a `StatelabError`."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -38,17 +38,24 @@ def run(app: typer.Typer, name: str = "statelab") -> None:
 def application() -> typer.Typer:
     app = new_app(say("cli.about"))
     app.callback()(_options)
-    app.command(help=say("cli.start.about"), context_settings={"ignore_unknown_options": True})(
-        start
-    )
+    for_jupyterlab = {"ignore_unknown_options": True}
+    app.command(help=say("cli.start.about"), context_settings=for_jupyterlab)(start)
     app.command(help=say("cli.check.about"))(check)
     app.command(help=say("cli.translate.about"))(translate)
     for entry_point in metadata.entry_points(group=ENTRY_POINTS):
         try:
+            _require_same_version(entry_point.dist)
             entry_point.load()(app)
         except Exception as error:  # a broken add-on must not lock a learner out
             print(say("cli.broken_commands", name=entry_point.value, cause=error), file=sys.stderr)
     return app
+
+
+def _require_same_version(package: metadata.Distribution | None) -> None:
+    """A newer grader asks this itself, but an older one would fail in the middle of a command."""
+    ours = metadata.version("statelab")
+    if package and package.name == "statelab-grader" and package.version != ours:
+        raise user_error("cli.other_version", ours=ours, graders=package.version)
 
 
 def new_app(about: str) -> typer.Typer:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from statelab.diagnosis.concurrency import possible_pairs
-from statelab.diagnosis.scene import listing, name_of
-from statelab.errors import StatelabError
-from statelab.locale import say
+from statelab.diagnosis.scene import join_names, node_label
+from statelab.locale import say, user_error
 from statelab.recording.model import START, Edge, Key, Recording, Shape
 from statelab.recording.shapes import require_graph, shape_of
 from statelab.rendering import render
@@ -51,14 +50,14 @@ class Audit:
             yield {
                 "key": key.name,
                 "type": key.type,
-                "writers": _who(key.writers, key.unknown_writers),
-                "readers": _who(key.readers, key.unknown_readers),
+                "writers": _format_nodes(key.writers, key.unknown_writers),
+                "readers": _format_nodes(key.readers, key.unknown_readers),
                 "merge": f"`{key.reducer}`" if key.reducer else say("audit.replaced"),
             }
 
 
-def _who(known: tuple[str, ...], unknown: tuple[str, ...]) -> str:
-    parts = [listing(known), unknown and say("audit.unknown", nodes=listing(unknown))]
+def _format_nodes(known: tuple[str, ...], unknown: tuple[str, ...]) -> str:
+    parts = [join_names(known), unknown and say("audit.unknown", nodes=join_names(unknown))]
     return "; ".join(part for part in parts if part) or say("audit.nobody")
 
 
@@ -68,11 +67,11 @@ def audit(graph: Any, *runs: Run) -> Audit:
     recordings = [require_run(run, "audit")._recording for run in runs]
     names = {node.name for node in shape.nodes}
     if any({node.name for node in r.shape.nodes} != names for r in recordings):
-        raise StatelabError(say("audit.other-graph"))
+        raise user_error("audit.other-graph")
     keys = {key.name: _contract(key, shape, recordings) for key in shape.keys}
     concerns = [
         *_collisions(shape, keys, recordings),
-        *(c for key in shape.keys for c in _idle(key, keys[key.name], bool(recordings))),
+        *(c for key in shape.keys for c in _usage_concerns(key, keys[key.name], bool(recordings))),
         *_undeclared(shape),
     ]
     return Audit(keys, tuple(concerns))
@@ -82,7 +81,7 @@ def _contract(key: Key, shape: Shape, recordings: list[Recording]) -> KeyContrac
     seen = [t.node for r in recordings for step in r.steps for t, _ in step.writes_to(key.name)]
     spelled = [node.name for node in shape.nodes if key.name in node.access.writes]
     order = [START, *(node.name for node in shape.nodes)]
-    writers = tuple(name_of(name) for name in order if name in {*seen, *spelled})
+    writers = tuple(node_label(name) for name in order if name in {*seen, *spelled})
     reading = [(node.name, node.access) for node in shape.nodes if key.name in node.sees]
     reading += [(router.name, router.access) for router in shape.routers]
     readers = tuple(dict.fromkeys(name for name, access in reading if key.name in access.reads))
@@ -98,11 +97,11 @@ def _contract(key: Key, shape: Shape, recordings: list[Recording]) -> KeyContrac
 
 
 def _concern(code: str, key: str | None, nodes: tuple[str, ...] = (), **values: object) -> Concern:
-    message = say(f"audit.{code}", key=key, nodes=listing(nodes), **values)
+    message = say(f"audit.{code}", key=key, nodes=join_names(nodes), **values)
     return Concern(code.partition(".")[0], key, nodes, message)
 
 
-def _idle(key: Key, contract: KeyContract, has_runs: bool) -> Iterator[Concern]:
+def _usage_concerns(key: Key, contract: KeyContract, has_runs: bool) -> Iterator[Concern]:
     unread = not contract.readers and not contract.unknown_readers
     unwritten = not contract.writers and not contract.unknown_writers
     if key.ignored_reducer:

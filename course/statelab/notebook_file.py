@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from statelab.errors import StatelabError
-from statelab.locale import say
+from statelab.locale import say, user_error
 
 MAX_BYTES = 100_000_000
 
@@ -25,10 +25,8 @@ class UnreadableNotebook(StatelabError):
         self.reason = reason
 
 
-def notebooks_at(path: Path, is_wanted: Callable[[NotebookNode], bool]) -> list[Path]:
-    """The file at `path`, or that folder's wanted notebooks and any that can't be read."""
-    if not path.is_dir():
-        return [path]
+def find_notebooks(paths: Iterable[Path], is_wanted: Callable[[NotebookNode], bool]) -> list[Path]:
+    """The files among `paths`, and each folder's wanted notebooks and any that can't be read."""
 
     def is_listed(file: Path) -> bool:
         try:
@@ -36,8 +34,14 @@ def notebooks_at(path: Path, is_wanted: Callable[[NotebookNode], bool]) -> list[
         except UnreadableNotebook:
             return True
 
-    if not (found := list(filter(is_listed, sorted(path.glob("[!.]*.ipynb"))))):
-        raise StatelabError(say("cli.check.no_notebooks", folder=path))
+    found = []
+    for path in map(Path.expanduser, paths):
+        if not path.is_dir():
+            found.append(path)
+        elif listed := list(filter(is_listed, sorted(path.glob("[!.]*.ipynb")))):
+            found += listed
+        else:
+            raise user_error("cli.check.no_notebooks", folder=path)
     return found
 
 
@@ -76,7 +80,7 @@ def parse_notebook(content: bytes, name: str) -> NotebookNode:
 
 def about(notebook: NotebookNode) -> dict[str, str]:
     """What the builder noted in a notebook of the course, such as its `lesson` and `language`."""
-    noted = _table(notebook.metadata.get("statelab"))
+    noted = as_dict(notebook.metadata.get("statelab"))
     return {name: value for name, value in noted.items() if isinstance(value, str)}
 
 
@@ -111,7 +115,7 @@ def _notebook(data: Any, name: str) -> NotebookNode:
     notebook: NotebookNode = nbformat.from_dict(
         {
             "cells": [_cell(cell, number, name) for number, cell in enumerate(data["cells"], 1)],
-            "metadata": _table(data.get("metadata")),
+            "metadata": as_dict(data.get("metadata")),
             "nbformat": 4,
             "nbformat_minor": minor if isinstance(minor, int) else 5,
         }
@@ -131,7 +135,7 @@ def _cell(cell: Any, number: int, name: str) -> dict[str, Any]:
     if not isinstance(source, str) or not isinstance(cell.get("cell_type"), str):
         raise UnreadableNotebook("bad_cell", name, number=number)
     source = source.replace("\r\n", "\n").replace("\r", "\n")
-    tidy = {**cell, "source": source, "metadata": _table(cell.get("metadata"))}
+    tidy = {**cell, "source": source, "metadata": as_dict(cell.get("metadata"))}
     if cell["cell_type"] == "code":
         outputs = cell["outputs"] if isinstance(cell.get("outputs"), list) else []
         tidy["outputs"] = [_output(output) for output in outputs if isinstance(output, dict)]
@@ -142,7 +146,7 @@ def _cell(cell: Any, number: int, name: str) -> dict[str, Any]:
 def _output(output: dict[str, Any]) -> dict[str, Any]:
     if "text" in output:
         output["text"] = _joined(output["text"])
-    for mime_type, value in _table(output.get("data")).items():
+    for mime_type, value in as_dict(output.get("data")).items():
         if not mime_type.endswith("json"):
             output["data"][mime_type] = _joined(value)
     return output
@@ -154,5 +158,5 @@ def _joined(value: Any) -> Any:
     return "".join(value) if is_lines else value
 
 
-def _table(value: Any) -> dict[str, Any]:
+def as_dict(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}

@@ -10,10 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from statelab.locale import as_html, say
 
-_PACKAGE = Path(__file__).parent
-
 templates = Environment(
-    loader=FileSystemLoader([_PACKAGE / "templates", _PACKAGE / "timeline" / "templates"]),
+    loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,12 +19,19 @@ from statelab.recording.model import START, Recording, Step
 from statelab.recording.recorder import recording_graphs
 from statelab.recording.shapes import require_graph, shape_of
 from statelab.recording.snapshots import freeze, show, thaw
+from statelab.viewer.page import page
 from statelab.waiting import wait_for
 
-# Set only while a check runs, so that an endless graph fails at once.
-check_recursion_limit: ContextVar[int | None] = ContextVar("check_recursion_limit", default=None)
-# Likewise: the recordings made in the running check.
-check_recordings: ContextVar[list[Recording] | None] = ContextVar("check_recordings", default=None)
+CHECK_RECURSION_LIMIT = 25  # so that an endless graph fails at once
+
+
+@dataclass
+class RunningCheck:
+    recordings: list[Recording] = field(default_factory=list)
+    has_met_expectation: bool = False  # a check that met none proves nothing
+
+
+running_check: ContextVar[RunningCheck | None] = ContextVar("running_check", default=None)
 
 
 class NotARun(StatelabError, TypeError):
@@ -76,8 +83,6 @@ class Run:
 
     def to_html(self) -> str:
         """The timeline as one self-contained page."""
-        from statelab.timeline.page import page
-
         return page(self._recording)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -109,12 +114,12 @@ def trace(graph: Any, input: Any, config: RunnableConfig | None = None, **option
 
     `options`, such as `context=`, go to `invoke`.
     """
-    in_check = check_recursion_limit.get() is not None
+    in_check = running_check.get() is not None
     with _tracing(graph) as tracing:
         if in_check and internals.is_async_only(graph):  # a check takes an answer in either style
-            tracing.state = wait_for(graph.ainvoke(input, _limited(config), **options))
+            tracing.state = wait_for(graph.ainvoke(input, _with_limit(config), **options))
         else:
-            tracing.state = graph.invoke(input, _limited(config), **options)
+            tracing.state = graph.invoke(input, _with_limit(config), **options)
     return tracing.run
 
 
@@ -123,7 +128,7 @@ async def atrace(
 ) -> Run:
     """`trace`, through `ainvoke`."""
     with _tracing(graph) as tracing:
-        tracing.state = await graph.ainvoke(input, _limited(config), **options)
+        tracing.state = await graph.ainvoke(input, _with_limit(config), **options)
     return tracing.run
 
 
@@ -146,11 +151,12 @@ def _tracing(graph: Any) -> Iterator[_Tracing]:
     else:  # LangGraph refused the call before it began, as it does without a `thread_id`
         failure = failures.describe(error) if error else None
         recording = Recording(shape, {}, (Step(0, merged=False),), "failed", error=failure)
-    if (recordings := check_recordings.get()) is not None:
-        recordings.append(recording)
+    if check := running_check.get():
+        check.recordings.append(recording)
     tracing.run = Run(tracing.state, error, recording, freeze(tracing.state))
 
 
-def _limited(config: RunnableConfig | None) -> RunnableConfig | None:
-    limit = check_recursion_limit.get()
-    return config if limit is None else {"recursion_limit": limit, **(config or {})}
+def _with_limit(config: RunnableConfig | None) -> RunnableConfig | None:
+    if running_check.get() is None:
+        return config
+    return {"recursion_limit": CHECK_RECURSION_LIMIT, **(config or {})}

@@ -7,7 +7,7 @@ from nbgrader.validator import Validator
 
 from statelab.checking.attempts import fingerprint
 from statelab.checking.outcome import MIME_TYPE
-from statelab.commands.rerun import rerun
+from statelab.study.rerun import rerun
 
 STARTER = "def double(state):\n    raise NotImplementedError\n\ngraph = one_node(double)"
 RIGHT = STARTER.replace("raise NotImplementedError", 'return {"value": state["value"] * 2}')

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from statelab.cli import application
-from statelab.commands import kernel
+from statelab.study import kernel
 from statelab_grader.lessons import answered_notebook, read_lesson
 from support.lessons import SAMPLE_LESSON
 

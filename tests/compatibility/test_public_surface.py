@@ -15,7 +15,9 @@ from langgraph.graph import START, StateGraph
 import statelab
 from compatibility import observing
 from statelab.chat import ScriptedChatModel, chat_model
-from statelab.corpus import FAQ, HANDBOOK, KeywordRetriever, read_pages, split_pages
+from statelab.corpus import FAQ, HANDBOOK
+from statelab.corpus.pages import read_pages, split_pages
+from statelab.corpus.ranking import KeywordRetriever
 
 THEN = observing.stored("surface.json")
 BY_PLACE = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")

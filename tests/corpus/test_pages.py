@@ -2,7 +2,8 @@ import unicodedata
 
 import pytest
 
-from statelab.corpus import FAQ, HANDBOOK, pages, read_pages, split_pages
+from statelab.corpus import FAQ, HANDBOOK, pages
+from statelab.corpus.pages import read_pages, split_pages
 from statelab.errors import StatelabError
 
 TEXT = "# Café\n\nOpen at\nnine.\n\n## Food\nSoup.\n"

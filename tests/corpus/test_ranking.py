@@ -3,7 +3,9 @@ import asyncio
 import pytest
 from langchain_core.documents import Document
 
-from statelab.corpus import FAQ, HANDBOOK, KeywordRetriever, read_pages, split_pages
+from statelab.corpus import FAQ, HANDBOOK
+from statelab.corpus.pages import read_pages, split_pages
+from statelab.corpus.ranking import KeywordRetriever
 
 
 def ranked(texts, question, **settings):

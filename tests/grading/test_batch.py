@@ -14,12 +14,11 @@ import psutil
 import pytest
 
 from statelab.errors import StatelabError
-from statelab_grader.course import open_course
-from statelab_grader.course_files import changing
-from statelab_grader.course_setup import release
-from statelab_grader.grading import batch
-from statelab_grader.grading.store import key_of, standing
-from statelab_grader.grading.summary import Summary, show
+from statelab_grader.course.folder import lock_course, open_course
+from statelab_grader.course.status import read_answer_key, read_status
+from statelab_grader.workflows import grade as batch
+from statelab_grader.workflows.grade_summary import Summary, show
+from statelab_grader.workflows.init import release
 from support.courses import (
     EXERCISES,
     NAME,
@@ -30,6 +29,7 @@ from support.courses import (
     notebook_with,
     solved,
 )
+from support.gradebooks import nbgraders_gradebook
 
 WRONG = solved(double=EXERCISES["double"].wrong[0].source)
 CLASS = {"ann": solved(), "bo": notebook_with(), "cy": WRONG, "di": b"{"}
@@ -37,7 +37,7 @@ TOTALS = {"ann": 6, "bo": 0, "cy": 5}
 
 
 def totals(course):
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         return {each.student_id: each.score for each in gradebook.assignment_submissions(NAME)}
 
 
@@ -91,10 +91,10 @@ def test_any_number_of_jobs_gives_the_same_notebooks_and_pages(with_class, sandb
 
 
 def test_only_new_or_changed_work_is_graded_unless_forced(with_class, sandbox):
-    course, key = with_class, key_of(with_class, NAME)
+    course, key = with_class, read_answer_key(with_class, NAME)
 
     def stands():
-        return [standing(course, each, key).state for each in course.submissions()]
+        return [read_status(course, each, key).state for each in course.submissions()]
 
     assert stands() == ["ungraded"] * 4
     grade_course(course, sandbox)
@@ -121,7 +121,7 @@ def test_a_broken_resubmission_leaves_the_earlier_grade(course, sandbox):
 def test_what_a_person_entered_survives_a_regrade_and_reaches_the_page(course, sandbox):
     submission = hand_in(course, "cy", WRONG)
     grade_course(course, sandbox)
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         written = gradebook.find_grade("explain-answer", NAME, NAME, "cy")
         assert (written.auto_score, written.needs_manual_grade) == (None, True)
         written.manual_score, written.needs_manual_grade = 1.5, False
@@ -134,12 +134,12 @@ def test_what_a_person_entered_survives_a_regrade_and_reaches_the_page(course, s
         assert totals(course) == {"cy": 6.75}
         assert "6.75 of 8 points" in submission.feedback.read_text()
         assert "So close." in submission.feedback.read_text()
-        with course.gradebook() as gradebook:
+        with nbgraders_gradebook(course) as gradebook:
             assert not gradebook.find_submission(NAME, "cy").needs_manual_grade
 
     hand_in(course, "cy", solved(explain="Something else."))
     assert "`explain-answer` was graded" in grade_course(course, sandbox)["cy"].attention[0].text
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         written = gradebook.find_grade("explain-answer", NAME, NAME, "cy")
         assert (written.manual_score, written.needs_manual_grade) == (1.5, True)
 
@@ -189,7 +189,7 @@ def test_what_the_instructor_changed_after_release_is_not_the_students_damage(
 
 def test_a_cell_with_manual_grades_is_not_dropped(with_class, sandbox):
     grade_course(with_class, sandbox)
-    with with_class.gradebook() as gradebook:
+    with nbgraders_gradebook(with_class) as gradebook:
         gradebook.find_grade("double-check", NAME, NAME, "cy").manual_score = 1
         gradebook.db.commit()
     edit_source(with_class, lambda n: n["cells"].remove(cell_of(n, "double-check")))
@@ -204,11 +204,11 @@ def test_the_late_policy_follows_the_due_date_and_extensions(course, sandbox):
     course = open_course(course.root)
     stamp = b"2030-01-02 03:30:00.000000 UTC"
     submission = hand_in(course, "ann", {f"{NAME}.ipynb": solved(), "timestamp.txt": stamp})
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         gradebook.update_or_create_assignment(NAME, duedate=datetime(2030, 1, 1))
     assert grade_course(course, sandbox)["ann"].marks.total == 0
     assert "late by 1 d 3 h 30 min" in submission.feedback.read_text()
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         entry = gradebook.find_submission(NAME, "ann")
         assert entry.late_submission_penalty == 6
         entry.extension = timedelta(days=2)
@@ -250,7 +250,7 @@ def test_a_run_cut_short_at_any_write_is_finished_by_the_next(
     grade_course(course, sandbox)
     assert totals(course) == {"ann": 6}
     assert "6 of 8" in submission.feedback.read_text()
-    assert standing(course, submission, key_of(course, NAME)).state == "graded"
+    assert read_status(course, submission, read_answer_key(course, NAME)).state == "graded"
     for beside in (submission.feedback, submission.autograded):
         assert {path.name for path in beside.parent.iterdir()} == {beside.name, *receipts}
 
@@ -259,10 +259,10 @@ def test_a_second_grader_waits_for_the_first(course):
     waiting, order = threading.Event(), []
 
     def second():
-        with changing(course, waiting.set):
+        with lock_course(course, waiting.set):
             order.append("second")
 
-    with changing(course):
+    with lock_course(course):
         (thread := threading.Thread(target=second)).start()
         assert waiting.wait(30)
         order.append("first")
@@ -290,7 +290,7 @@ def test_a_killed_grader_leaves_no_process_and_the_next_run_finishes(course, san
 
 def test_a_lost_gradebook_entry_or_page_is_made_again(with_class, sandbox):
     grade_course(with_class, sandbox)
-    with with_class.gradebook() as gradebook:
+    with nbgraders_gradebook(with_class) as gradebook:
         gradebook.remove_submission(NAME, "cy")
     shutil.rmtree(with_class.root / "feedback")
     with_class.submission(NAME, "ann").autograded.write_text("{")

@@ -6,10 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from statelab.cli import application
-from statelab_grader.course import open_course
-from statelab_grader.course_setup import init_course
+from statelab_grader.course.folder import open_course
 from statelab_grader.grading.results import read_results
 from statelab_grader.lessons import answered_notebook, read_lesson
+from statelab_grader.workflows.init import init_course
 from support.courses import cell_of, codes, grade_course, hand_in, insert
 from support.lessons import CASES_LESSON, edited_sample
 from support.lessons.bilingual import KOREAN, with_korean

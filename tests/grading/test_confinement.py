@@ -19,12 +19,13 @@ import pytest
 import statelab
 import statelab_grader
 from statelab.errors import StatelabError
-from statelab_grader.course import open_course
-from statelab_grader.grading.batch import open_sandbox
+from statelab_grader import kernel
+from statelab_grader.course.folder import open_course
 from statelab_grader.grading.results import read_results
-from statelab_grader.grading.sandbox import landlock
-from statelab_grader.grading.sandbox.client import Sandbox
 from statelab_grader.lessons import bundled_lessons
+from statelab_grader.sandbox import landlock
+from statelab_grader.sandbox.client import Sandbox
+from statelab_grader.workflows.grade import open_sandbox
 from support.courses import (
     FULL_MARKS,
     NAME,
@@ -145,7 +146,7 @@ def confinable(sandbox):
 
 
 def test_submitted_code_reaches_only_its_scratch_folder(course, confinable):
-    with probing(course) as what_worked, Sandbox() as sandbox:
+    with probing(course) as what_worked, Sandbox(kernel) as sandbox:
         assert open_sandbox(sandbox, course) == ""
         grade_course(course, sandbox)
         assert what_worked() == ["scratch"]
@@ -189,7 +190,7 @@ def test_a_course_inside_pythons_own_folders_is_hidden_too(course, confinable, m
     monkeypatch.setenv("PYTHONPATH", str(course.root.parent))
     course.root.parent.chmod(0o755)
     course.root.chmod(0o755)
-    with probing(course) as what_worked, Sandbox() as sandbox:
+    with probing(course) as what_worked, Sandbox(kernel) as sandbox:
         open_sandbox(sandbox, course)
         grade_course(course, sandbox)
         assert what_worked() == ["scratch"]
@@ -222,9 +223,12 @@ def test_where_namespaces_are_forbidden_it_says_so_and_does_its_best(course, con
 
 def test_a_system_with_no_confinement_grades_only_when_told_to(course):
     """This is how macOS and Windows grade. It also shows that the probe can get through."""
-    with Sandbox(methods=()) as sandbox, pytest.raises(StatelabError, match="use the network"):
+    with (
+        Sandbox(kernel, methods=()) as sandbox,
+        pytest.raises(StatelabError, match="use the network"),
+    ):
         open_sandbox(sandbox, course)
-    with probing(course) as what_worked, Sandbox(methods=()) as sandbox:
+    with probing(course) as what_worked, Sandbox(kernel, methods=()) as sandbox:
         assert "read and change your files" in open_sandbox(sandbox, course, allow_unconfined=True)
         grade_course(course, sandbox, jobs=2)
         worked = {name.split()[0] for name in what_worked()}

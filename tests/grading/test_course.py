@@ -6,13 +6,12 @@ import pytest
 from nbformat import v4
 
 from statelab.errors import StatelabError
-from statelab_grader.course import open_course
-from statelab_grader.course_files import changing
-from statelab_grader.course_setup import chosen_lessons, init_course, release
+from statelab_grader.course.folder import lock_course, open_course
 from statelab_grader.demo import run_demo
-from statelab_grader.grading.batch import grade_all
 from statelab_grader.lessons import bundled_lessons, lesson_files, release_notebook
-from statelab_grader.lessons.building import as_text
+from statelab_grader.lessons.building import notebook_json
+from statelab_grader.workflows.grade import grade_all
+from statelab_grader.workflows.init import chosen_lessons, init_course, release
 from support.courses import LESSON, NAME, grade_course, hand_in, solved
 from support.lessons import SAMPLE_LESSON
 
@@ -25,7 +24,7 @@ def configured(course, line):
 
 def test_the_release_is_the_learners_notebook(pristine_course):
     released = pristine_course.path("release", NAME) / f"{NAME}.ipynb"
-    assert json.loads(released.read_text()) == json.loads(as_text(release_notebook(LESSON)))
+    assert json.loads(released.read_text()) == json.loads(notebook_json(release_notebook(LESSON)))
     assert pristine_course.root.stat().st_mode & 0o077 == 0
 
 
@@ -46,7 +45,7 @@ def test_init_again_keeps_what_the_instructor_changed_and_adds_new_lessons(
     assert list(init_course(course.root, lessons)) == [(NAME, "kept"), ("02_exam", "added")]
     assert source.read_text() == edited
     assert open_course(course.root).limits.cell_seconds == 3
-    assert course.chosen("02") == ["02_exam"]
+    assert course.find_assignments("02") == ["02_exam"]
 
     assert list(init_course(course.root, SAMPLE_LESSON, update=True)) == [(NAME, "updated")]
     assert [path.read_text() for path in course.private.glob("replaced/*")] == [edited]
@@ -88,7 +87,7 @@ def test_an_ordinary_assignment_of_several_notebooks_shares_the_course(course, s
     answered = given.replace("raise NotImplementedError()", "square = lambda n: n**2")
     hand_in(course, "ann", {"one.ipynb": answered.encode()}, "plain")
 
-    with changing(course):
+    with lock_course(course):
         done = {d.submission.notebook: d for d in grade_all(course, course.submissions(), sandbox)}
     assert (done["one"].marks.scores, done["one"].attention) == ({"test": 2, "why": 0}, ())
     assert done["two"].state == "problem"

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
+from statelab_grader.course.status import read_answer_key
 from statelab_grader.grading.autograded import as_bytes
 from statelab_grader.grading.pipeline import grade_files
 from statelab_grader.grading.results import NotGraded
-from statelab_grader.grading.sandbox.watch import Watch
-from statelab_grader.grading.store import key_of
+from statelab_grader.sandbox.watch import Watch
 from support.courses import (
     EXERCISES,
     FULL_MARKS,
@@ -210,7 +210,7 @@ def test_a_notebook_that_runs_out_of_time_in_all_is_not_scored(pristine_course, 
     slow = as_files(insert(solved(), "setup", "import time; time.sleep(60)"))
     limits = replace(SMALL_LIMITS, notebook_seconds=0.3)
     with pytest.raises(NotGraded) as refusal:
-        grade_files(slow, key_of(pristine_course, NAME), sandbox, limits)
+        grade_files(slow, read_answer_key(pristine_course, NAME), sandbox, limits)
     assert refusal.value.cause.code == "too_slow"
 
 
@@ -220,7 +220,7 @@ def test_redefining_a_function_that_checks_take_from_the_lesson_is_flagged(cours
     cell_of(notebook, "double-check")["source"].insert(1, "    chain(Counter, double)\n")
     source.write_text(json.dumps(notebook))
     files = as_files(insert(solved(), "progress", "def chain(*nodes): pass"))
-    results = grade_files(files, key_of(course, NAME), sandbox, SMALL_LIMITS).results
+    results = grade_files(files, read_answer_key(course, NAME), sandbox, SMALL_LIMITS).results
     assert codes(results.flags) == {"redefined"}
 
 
@@ -282,5 +282,5 @@ def test_an_ordinary_nbgrader_test_passes_by_not_raising(course, sandbox):
     source.write_text(json.dumps(notebook))
     for answer, earned in ((RIGHT["double"], 1), (EXERCISES["double"].wrong[0].source, 0)):
         files = as_files(solved(double=answer))
-        results = grade_files(files, key_of(course, NAME), sandbox, SMALL_LIMITS).results
+        results = grade_files(files, read_answer_key(course, NAME), sandbox, SMALL_LIMITS).results
         assert results.auto_scores()["double-check"] == earned

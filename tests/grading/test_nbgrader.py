@@ -5,10 +5,12 @@ These also name what `converters` and `gradebook` assume of nbgrader's internals
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
-from statelab_grader.course import open_course
+from statelab_grader.course.folder import open_course
 from support.browser import serve_jupyterlab
 from support.courses import (
     EXERCISES,
@@ -22,6 +24,7 @@ from support.courses import (
     notebook_with,
     solved,
 )
+from support.gradebooks import nbgraders_gradebook
 
 RECEIPTS = {"timestamp.txt": b"2030-01-01 00:00:00.000000 UTC", "submission_secret.txt": b"abc"}
 SCRIPT = "<img src=x onerror='window.hacked=1'><script>window.hacked=1</script>"
@@ -43,7 +46,7 @@ def course(course, sandbox, tmp_path):
 
 
 def totals(course):
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         return {each.student_id: each.score for each in gradebook.assignment_submissions(NAME)}
 
 
@@ -110,7 +113,7 @@ def test_formgraders_buttons_work_and_a_students_markup_stays_text(course, page,
         press(f"manage_submissions/{NAME}", "autograde")
         assert totals(course) == {"mallory": 4}
 
-        with course.gradebook() as gradebook:
+        with nbgraders_gradebook(course) as gradebook:
             notebook = gradebook.find_submission_notebook(NAME, NAME, "mallory").id
         page.goto(f"{server.url}formgrader/submissions/{notebook}/")
         page.wait_for_load_state("networkidle")
@@ -132,3 +135,12 @@ def test_formgraders_buttons_work_and_a_students_markup_stays_text(course, page,
     assert page.locator(".fb-total").inner_text() == "5.5 of 8 points"
     assert f"Good. {SCRIPT}" in page.locator("blockquote").inner_text()
     assert page.evaluate("window.hacked") is None
+
+
+def test_configuring_nbgrader_does_not_load_langchain():
+    script = (
+        "import sys, statelab_grader, traitlets.config\n"
+        "statelab_grader.configure(traitlets.config.Config())\n"
+        "assert not {'pydantic', 'langchain_core', 'langgraph'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -21,8 +21,9 @@ from certipy import Certipy
 from playwright.sync_api import expect
 
 from hub.live import PATIENCE, course_for_a_hub, free_port, is_alive, wait_until
-from statelab_grader.course import open_course
+from statelab_grader.course.folder import open_course
 from statelab_grader.lessons import read_lesson
+from support.gradebooks import nbgraders_gradebook
 from support.lessons import SAMPLE_LESSON
 
 LESSON = "01_sample"
@@ -262,7 +263,7 @@ def test_an_instructor_collects_grades_comments_and_returns_feedback(hub, tabs):
     photograph(tabs[TEACHER].context.pages[-1], "grading")
 
     hub.as_staff(f"statelab grade {LESSON}")  # the other student's, from the command line
-    with open_course(hub.course).gradebook() as gradebook:
+    with nbgraders_gradebook(open_course(hub.course)) as gradebook:
         scores = {login: gradebook.find_submission(LESSON, login).score for login in (ANA, BO)}
     assert scores == {ANA: 4, BO: 0}
     formgrader.get_by_role("link", name="Manual Grading").click()

@@ -20,7 +20,7 @@ import yaml
 
 from hub.live import CHECKOUT, PATIENCE, free_port, local_session, wait_until
 from statelab_grader.hub.programs import search_path
-from statelab_grader.hub.serving import tied
+from statelab_grader.hub.serving import tie_to_parent
 from statelab_grader.lessons import answered_notebook, read_lesson
 from support.lessons import SAMPLE_LESSON
 
@@ -92,13 +92,13 @@ def hub_settings(values, base, ports, tokens, variables):
     settings = {name: hub["config"][name] for name in ("Authenticator", "Spawner")}
     settings["Spawner"] |= {
         "environment": variables | values["singleuser"]["extraEnv"],
-        "cmd": tied(values["singleuser"]["cmd"], "--allow-root"),
+        "cmd": tie_to_parent(values["singleuser"]["cmd"], "--allow-root"),
         "http_timeout": PATIENCE,
     }
     settings["SimpleLocalProcessSpawner"] = {"home_dir_template": f"{base}/{{username}}"}
     settings["ConfigurableHTTPProxy"] = {
         "api_url": f"http://127.0.0.1:{ports['api']}",
-        "command": tied("configurable-http-proxy"),
+        "command": tie_to_parent("configurable-http-proxy"),
     }
     settings["JupyterHub"] = {
         "authenticator_class": "null",
@@ -151,7 +151,7 @@ def cluster(tmp_path_factory):
             if name == "formgrader":
                 cluster.in_formgrader(f"statelab init . --lessons {SAMPLE_LESSON}")
                 wait_until(lambda: answers("hub/api/user"))
-            pod = subprocess.Popen(tied(*command), env=given, cwd=base / name / "statelab")
+            pod = subprocess.Popen(tie_to_parent(*command), env=given, cwd=base / name / "statelab")
             cluster.pods[name] = stack.enter_context(pod)
             stack.callback(pod.terminate)
         for student in (ANA, BO):

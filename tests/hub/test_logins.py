@@ -4,7 +4,7 @@ import pytest
 
 from statelab.errors import StatelabError
 from statelab_grader.hub.classroom import Classroom
-from statelab_grader.hub.logins import read_logins, whole_class
+from statelab_grader.hub.logins import assign_roles, read_logins
 
 TEXT = '# 2반\r\nlogin\r\n\r\ns001  \r\n"007"\r\nA.B@example # late'
 
@@ -33,19 +33,19 @@ def test_an_empty_or_huge_list_is_refused(tmp_path, content, cause):
 
 def test_nobody_is_dropped_and_an_instructor_in_the_gradebook_stays_one():
     known = {"t1": "instructor", "s1": "student"}
-    assert whole_class(known, ["t1", "s2"], []) == known | {"s2": "student"}
+    assert assign_roles(known, ["t1", "s2"], []) == known | {"s2": "student"}
 
 
 def test_a_class_always_has_an_instructor_and_no_student_becomes_one_by_their_name():
-    assert whole_class({}, ["s1"], []) == {"s1": "student", "instructor": "instructor"}
+    assert assign_roles({}, ["s1"], []) == {"s1": "student", "instructor": "instructor"}
     with pytest.raises(StatelabError, match="--instructor"):
-        whole_class({}, ["instructor"], [])
+        assign_roles({}, ["instructor"], [])
 
 
 @pytest.mark.parametrize("students", [["s1", "S1"], ["Formgrader"], ["../x"]])
 def test_logins_that_would_share_an_account_or_leave_the_homes_are_refused(students):
     with pytest.raises(StatelabError):
-        whole_class({}, students, ["t1"])
+        assign_roles({}, students, ["t1"])
 
 
 def test_every_login_has_an_account_name_of_its_own_that_linux_accepts():

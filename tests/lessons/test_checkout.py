@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from statelab_grader.lessons import read_lesson, source_notebook
 from statelab_grader.lessons.__main__ import app
-from statelab_grader.lessons.building import as_text
+from statelab_grader.lessons.building import notebook_json
 from statelab_grader.lessons.starters import InsertStarters
 from support.lessons import dropping, edited_sample, line_with
 
@@ -101,7 +101,7 @@ def test_the_leak_proof_finds_lessons_packed_into_the_wheel_or_the_sdist(checkou
 
 
 def test_the_leak_proof_finds_a_solved_notebook_under_another_name(checkout):
-    solved = as_text(source_notebook(read_lesson(checkout.lesson)))
+    solved = notebook_json(source_notebook(read_lesson(checkout.lesson)))
     (checkout.root / "notebooks/solved.ipynb").write_text(solved, encoding="utf-8")
     assert "notebooks/solved.ipynb" in checkout.leaks()
 

@@ -9,7 +9,7 @@ import pytest
 SCRIPT = """
 from statelab_grader.lessons import bundled_lessons, lesson_files, read_lesson
 from statelab_grader.lessons.verify.scripts import attempt_scripts, run_scripts
-from statelab_grader.lessons.verify.trials import Settings
+from statelab_grader.lessons.verify.trials import TrialSettings
 
 for lesson in map(read_lesson, lesson_files(bundled_lessons())):
     scripts = {
@@ -19,7 +19,7 @@ for lesson in map(read_lesson, lesson_files(bundled_lessons())):
         if "set(" in attempt.variant.source and attempt.role != "starter"
     }
     if scripts:
-        _, finished = run_scripts(lesson, list(scripts.values()), Settings(60))
+        _, finished = run_scripts(lesson, list(scripts.values()), TrialSettings(60))
         for attempt, script in zip(scripts, finished):
             is_true = not script.passes_visible if attempt.role == "wrong" else script.passes
             print(f"{lesson.name}:{attempt.variant.line}", attempt.exercise.id, is_true)

@@ -17,9 +17,9 @@ from statelab_grader.lessons import (
     release_notebook,
     source_notebook,
 )
-from statelab_grader.lessons.building import as_text, write
+from statelab_grader.lessons.building import notebook_json, write_changed
 from statelab_grader.lessons.index import index_markdown
-from statelab_grader.lessons.starters import released
+from statelab_grader.lessons.starters import to_release
 from support.lessons import SAMPLE_LESSON, edited_sample
 
 BREAK = ('exercise="basket"', 'exercise="basket" new_sitting')
@@ -115,11 +115,13 @@ def test_an_ordinary_nbgrader_solution_cell_still_gets_nbgraders_stub(lesson):
     notebook = source_notebook(lesson)
     position = [cell.id for cell in notebook.cells].index("double-answer")
     del notebook.cells[position].metadata["statelab"]
-    assert "YOUR CODE HERE" in released(notebook).cells[position].source
+    assert "YOUR CODE HERE" in to_release(notebook).cells[position].source
 
 
 def test_real_generate_assignment_releases_the_same_bytes_and_records_the_points(lesson, tmp_path):
-    write({tmp_path / "source/01_sample/01_sample.ipynb": as_text(source_notebook(lesson))})
+    write_changed(
+        {tmp_path / "source/01_sample/01_sample.ipynb": notebook_json(source_notebook(lesson))}
+    )
     (tmp_path / "nbgrader_config.py").write_text(
         "from statelab_grader.lessons.starters import release_preprocessors\n"
         "c.GenerateAssignment.preprocessors = release_preprocessors()\n"
@@ -133,7 +135,7 @@ def test_real_generate_assignment_releases_the_same_bytes_and_records_the_points
         check=True,
     )
     generated = (tmp_path / "release/01_sample/01_sample.ipynb").read_text(encoding="utf-8")
-    assert generated == as_text(release_notebook(lesson))
+    assert generated == notebook_json(release_notebook(lesson))
     with Gradebook(f"sqlite:///{tmp_path / 'gradebook.db'}") as gradebook:
         assignment = gradebook.find_assignment("01_sample")
         assert (assignment.max_code_score, assignment.max_written_score) == (6, 2)

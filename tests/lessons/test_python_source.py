@@ -1,4 +1,4 @@
-from statelab_grader.lessons.python_source import bound_names, indented, spliced, used_names
+from statelab_grader.lessons.python_source import defined_names, indented, spliced, used_names
 
 
 def test_splicing_replaces_a_definition_with_its_decorators_and_keeps_the_rest():
@@ -22,7 +22,7 @@ def test_a_cell_binds_its_top_level_names_only():
         "import os\na, *b = [c for c in 'xy']\nfor d in b:\n    e: int = 1\n"
         "with open(a) as f:\n    pass\ndef g(h):\n    i = 1\nclass J:\n    k = 1\na.l = 2"
     )
-    assert bound_names(source) == set("abdefgJ")
+    assert defined_names(source) == set("abdefgJ")
 
 
 def test_a_cell_uses_the_names_that_it_reads_and_does_not_bind():

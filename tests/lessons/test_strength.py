@@ -8,10 +8,10 @@ from statelab.errors import StatelabError
 from statelab_grader.lessons import LessonError, bundled_lessons, lesson_files, read_lesson
 from statelab_grader.lessons.verify import proof
 from statelab_grader.lessons.verify.mutants import mutants
-from statelab_grader.lessons.verify.trials import Settings
+from statelab_grader.lessons.verify.trials import TrialSettings
 from support.lessons import CASES_LESSON, SAMPLE_LESSON, edited_sample
 
-STRICT = proof.Surroundings({}, Settings(60), is_strict=True)
+STRICT = proof.ProofOptions({}, TrialSettings(60), is_strict=True)
 AT_10 = 'expect(trace(post_graph, {"weight": 10}), {"price": 2, "heaviest": 10})'
 AT_11 = 'expect(trace(post_graph, {"weight": 11}), {"price": 5, "heaviest": 11})'
 AT_40 = 'expect(trace(post_graph, {"weight": 40}), {"price": 5, "heaviest": 40})'

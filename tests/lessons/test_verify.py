@@ -7,10 +7,10 @@ from statelab_grader.lessons.verify.behaviour import behaviour_problems
 from statelab_grader.lessons.verify.links import link_problems
 from statelab_grader.lessons.verify.showing import feedback_text
 from statelab_grader.lessons.verify.structure import structure_problems
-from statelab_grader.lessons.verify.trials import Settings
+from statelab_grader.lessons.verify.trials import TrialSettings
 from support.lessons import SAMPLE_LESSON, dropping, edited_sample, line_with
 
-SETTINGS = Settings(seconds_per_cell=60)
+SETTINGS = TrialSettings(seconds_per_cell=60)
 RECAP = '# %% [markdown] id="recap"'
 DOUBLED = 'return {"count": state["count"] * 2}'
 DOUBLE_CHECK = 'expect(trace(double_graph, {"count": 2}), {"count": 4})'

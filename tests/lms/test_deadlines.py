@@ -2,15 +2,18 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from traitlets.config import Config
 
 from statelab.errors import StatelabError
-from statelab_grader.course_setup import init_course
-from statelab_grader.lms.deadlines import follow_deadlines
-from statelab_grader.lms.exporting import export_grades
-from statelab_grader.lms.moments import moment
-from statelab_grader.lms.term import LateRule
+from statelab_grader.course.dates import parse_datetime
+from statelab_grader.course.deadlines import apply_deadlines
+from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.course.settings import Term
+from statelab_grader.workflows.export import export_grades
+from statelab_grader.workflows.init import init_course
 from support.courses import NAME, command, grade_course, linux_only, solved
 from support.downloads import CANVAS, PLAIN, configured, enrol, grade_by_hand, rows_of, take_in
+from support.gradebooks import nbgraders_gradebook
 from support.lessons import SAMPLE_LESSON
 
 TERM = {"timezone": "Asia/Seoul", "due": {"01": "2027-03-15 23:59"}, "late_percent_per_day": 10}
@@ -33,7 +36,7 @@ WORK = {"ann/a.ipynb": solved(), "kim1/a.ipynb": solved()}
     ],
 )
 def test_a_time_is_read_however_it_is_written(text):
-    assert moment(text, ZoneInfo("Asia/Seoul")) == datetime(2027, 3, 15, 14, 5)
+    assert parse_datetime(text, ZoneInfo("Asia/Seoul")) == datetime(2027, 3, 15, 14, 5)
 
 
 @pytest.mark.parametrize(
@@ -41,17 +44,18 @@ def test_a_time_is_read_however_it_is_written(text):
 )
 def test_a_deadline_that_could_be_read_two_ways_is_refused(text):
     with pytest.raises(StatelabError, match=text):
-        moment(text, ZoneInfo("America/New_York"), is_deadline=True)
+        parse_datetime(text, ZoneInfo("America/New_York"), is_deadline=True)
 
 
 def test_a_deadline_without_a_time_lasts_all_day():
     zone = ZoneInfo("America/New_York")
-    assert moment("2027-07-01", zone, is_deadline=True) == datetime(2027, 7, 2, 3, 59, 59)
+    assert parse_datetime("2027-07-01", zone, is_deadline=True) == datetime(2027, 7, 2, 3, 59, 59)
 
 
 def test_each_day_begun_costs_its_share_between_the_grace_and_the_cap():
-    rule = LateRule(percent_per_day=10, percent_at_most=25, grace_minutes=5)
-    assert [rule.share(s) for s in (300, 301, 86400, 86401, 10**7)] == [0, 0.1, 0.1, 0.2, 0.25]
+    settings = {"late_percent_per_day": 10, "late_percent_at_most": 25, "late_grace_minutes": 5}
+    term = Term(Config(Term=settings))
+    assert list(map(term.late_share, (300, 301, 86400, 86401, 10**7))) == [0, 0.1, 0.1, 0.2, 0.25]
 
 
 @pytest.mark.parametrize(
@@ -70,8 +74,8 @@ def test_each_day_begun_costs_its_share_between_the_grace_and_the_cap():
 def test_a_slip_in_the_settings_is_named(course, settings, said):
     enrol(course, PLAIN)
     course = configured(course, **TERM | settings)
-    with course.gradebook() as gradebook, pytest.raises(StatelabError, match=said):
-        follow_deadlines(course, gradebook)
+    with open_gradebook(course) as gradebook, pytest.raises(StatelabError, match=said):
+        apply_deadlines(course, gradebook)
 
 
 def test_changing_a_date_an_extension_or_the_policy_updates_scores_and_feedback(course, sandbox):
@@ -101,7 +105,7 @@ def test_changing_a_date_an_extension_or_the_policy_updates_scores_and_feedback(
 
 def test_a_due_date_from_formgrader_stays_and_counts(course, sandbox):
     enrol(course, PLAIN)
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         gradebook.update_or_create_assignment(NAME, duedate="2027-03-16 14:00:00 UTC")
     course = configured(course, **TERM | {"due": {}, "extensions": {"01": {"kim1": 1}}})
     take_in(course, WORK, TIMES)
@@ -114,7 +118,7 @@ def test_nbgraders_own_autograde_applies_the_deadlines(course):
     course = configured(course, **TERM, extensions={"01": {"ann": 1}})
     take_in(course, {f"ann/{NAME}.ipynb": solved()}, TIMES)
     assert command("nbgrader", "autograde", NAME, cwd=course.root).returncode == 0
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         assert gradebook.find_submission_notebook(NAME, NAME, "ann").late_submission_penalty == 0.6
 
 

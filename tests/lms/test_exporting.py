@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from statelab.errors import StatelabError
-from statelab_grader.lms.exporting import export_grades
-from statelab_grader.lms.grade_files import as_csv
-from statelab_grader.lms.summaries import of_export
+from statelab_grader.lms.tables import as_csv
+from statelab_grader.workflows.export import export_grades
+from statelab_grader.workflows.summaries import export_summary
 from support.courses import NAME, grade_course, hand_in, notebook_with, solved
 from support.downloads import (
     CANVAS,
@@ -65,7 +65,7 @@ def test_only_work_that_is_fully_graded_has_a_score(course, sandbox):
 def test_a_manual_grade_of_earlier_work_is_pointed_out_until_it_is_entered_again(course, sandbox):
     def said():
         path = course.root / "grades.csv"
-        return "\n".join(of_export(export_grades(course, path), path))
+        return "\n".join(export_summary(export_grades(course, path), path))
 
     hand_in(course, "ann", solved())
     grade_course(course, sandbox)

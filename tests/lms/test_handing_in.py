@@ -4,10 +4,10 @@ import zipfile
 import pytest
 
 from statelab.errors import StatelabError
-from statelab_grader.course import open_course
+from statelab_grader.course.folder import open_course
 from statelab_grader.lms import archives
-from statelab_grader.lms.handing_in import import_work
-from statelab_grader.lms.packing import write_handout
+from statelab_grader.workflows.handout import write_handout
+from statelab_grader.workflows.import_work import import_work
 from support.courses import EXERCISES, NAME
 from support.downloads import (
     CANVAS,
@@ -155,7 +155,7 @@ def test_a_folder_is_imported_without_its_links(course, tmp_path):
 
 def test_an_archive_past_the_limit_is_refused_before_anything_is_written(course, monkeypatch):
     enrol(course, PLAIN)
-    monkeypatch.setattr(archives, "MOST_MEGABYTES", 1)
+    monkeypatch.setattr(archives, "MAX_MEGABYTES", 1)
     with pytest.raises(StatelabError, match="more than 1 MB"):
         take_in(course, {"ann/a.ipynb": "work", "kim1/a.ipynb": "0" * 2**20})
     assert submitted(course) == {}

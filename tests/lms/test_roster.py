@@ -6,7 +6,8 @@ import pytest
 
 from statelab.errors import StatelabError
 from statelab_grader.lms import tables
-from statelab_grader.lms.records import CanvasColumn, read_records
+from statelab_grader.lms.canvas import Canvas, CanvasColumn
+from statelab_grader.lms.moodle import Moodle
 from support.downloads import CANVAS, PLAIN, WORKSHEET, enrol, students
 
 LIST = "학번,이름\n00123,김가나\n20270002,이다라\n"
@@ -60,7 +61,7 @@ def test_a_canvas_gradebook_gives_logins_ids_and_columns(course, semicolons):
     local = CANVAS.replace(", ", "\0").replace(",", ";").replace("\0", ", ").replace(".", ",")
     enrol(course, local if semicolons else CANVAS)
     assert students(course) == {"ann": "Ann Invented", "kim1": "김가나", "kim2": "김가나"}
-    records = read_records(course)
+    records = Canvas(course).records
     assert records.canvas_ids == {"ann": "4101", "kim1": "4102", "kim2": "4103"}
     assert records.canvas_columns[1] == CanvasColumn("Quiz (902)", 5)
 
@@ -69,7 +70,7 @@ def test_moodles_two_lists_are_of_the_same_students(course):
     enrol(course, "First name,Last name,Username,Email address\nAnn,Invented,a1,ann@example.edu")
     done = enrol(course, WORKSHEET)
     assert [student.id for student in done.unchanged] == ["a1"]
-    owners = {n: row.student for n, row in read_records(course).participants().items()}
+    owners = {n: row.student for n, row in Moodle(course).participants.items()}
     assert owners == {"71": "a1", "72": "kim1", "73": "kim2"}
 
 
@@ -117,7 +118,7 @@ def test_what_is_in_doubt_is_named_and_nothing_is_imported(course, content, said
 
 def test_a_list_past_the_limit_is_refused(course):
     with pytest.raises(StatelabError, match="too large"):
-        enrol(course, "id\n" + "a\n" * tables.MOST_ROWS)
+        enrol(course, "id\n" + "a\n" * tables.MAX_ROWS)
 
 
 def test_records_of_a_newer_statelab_are_left_alone(course):

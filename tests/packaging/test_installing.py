@@ -41,7 +41,7 @@ def repository(tmp_path_factory):
     (root / "solutions").mkdir()
     shutil.copy(SAMPLE_LESSON, root / "solutions")
     folder = root / "notebooks"
-    building.write(
+    building.write_changed(
         building.lesson_notebooks(LESSON, folder) | building.index_files([LESSON], folder)
     )
     return root

@@ -15,6 +15,18 @@ def test_both_loops_share_the_methods_that_are_observed(loop, method):
     assert getattr(loop, method) is getattr(PregelLoop, method)
 
 
+def test_a_loop_leads_to_its_graph_through_migrate_checkpoint(monkeypatch):
+    graph, loops, start = line(a=leaves("a")), [], PregelLoop._first
+
+    def first(loop, **options):
+        loops.append(loop)
+        return start(loop, **options)
+
+    monkeypatch.setattr(PregelLoop, "_first", first)
+    graph.invoke({})
+    assert [loop._migrate_checkpoint.__self__ for loop in loops] == [graph]
+
+
 def test_a_task_is_its_node_then_a_writer_then_its_routers():
     node = wired("START>a", State, {"a": lambda s: "b"}, a=leaves("a"), b=leaves("b")).nodes["a"]
     bound, writer, router = node.node.steps
@@ -33,7 +45,7 @@ def test_edges_and_joins_write_to_channels_named_after_their_target():
 def test_a_traceback_shows_which_key_was_being_merged():
     with pytest.raises(TypeError) as raised:
         line(a=lambda s: {"trail": 1}).invoke({})
-    assert internals.whereabouts(raised.value).merging == "trail"
+    assert internals.error_context(raised.value).merging == "trail"
 
 
 def test_langgraph_is_left_as_it_was_even_after_a_keyboard_interrupt():

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import pytest
 
+from statelab.diagnosis.finding import TAUGHT_IN
+from statelab.diagnosis.scene import finding_title
 from statelab.errors import StatelabError
 from statelab.locale import catalogue
-from statelab_grader.course import open_course
+from statelab_grader.course.folder import open_course
+from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.course.scores import Scorebook, score_of
 from statelab_grader.lessons import bundled_lessons
-from statelab_grader.lms.scores import open_register
-from statelab_grader.locale import say
-from statelab_grader.reports.class_report import write_report
-from statelab_grader.reports.mistakes import TAUGHT_IN
 from statelab_grader.reports.overview import overview_of
+from statelab_grader.workflows.refresh import open_scorebook
+from statelab_grader.workflows.report import write_report
 from support.courses import EXERCISES, grade_course, hand_in, notebook_with, solved
 from support.downloads import configured, enrol, grade_by_hand
 
@@ -42,7 +44,7 @@ def copy(graded, tmp_path):
 
 
 def overview(course, now=datetime(2027, 3, 16)):
-    with open_register(course, None) as register:
+    with open_scorebook(course, None) as register:
         return overview_of(register, now)
 
 
@@ -51,7 +53,7 @@ def concerns(course):
 
 
 def test_the_spread_is_of_the_points_graded_so_far(graded):
-    (spread,) = overview(graded).spreads
+    (spread,) = overview(graded).assignments
     assert spread.shares == pytest.approx([0, 1, 6 / 8, 4 / 6])
     assert spread.bins == [1, 0, 0, 0, 0, 0, 1, 1, 0, 1]
     assert spread.hardest[0].outcomes == {"right": 1, "wrong": 2, "untried": 1}
@@ -112,5 +114,20 @@ def test_every_finding_has_a_title_and_the_lessons_that_the_docs_give():
     assert {c: ", ".join(name[:2] for name in TAUGHT_IN[c]) for c in TAUGHT_IN} == documented
     assert codes == TAUGHT_IN.keys()
     for code, lessons in TAUGHT_IN.items():
-        assert say(f"report.finding.{code}")
+        assert finding_title(code)
         assert all((bundled_lessons() / f"{lesson}.py").exists() for lesson in lessons)
+
+
+def test_reading_scores_writes_nothing_until_they_are_refreshed(copy):
+    def files():
+        return {path: path.read_bytes() for path in copy.root.rglob("*") if path.is_file()}
+
+    grade_by_hand(copy, "right", 1)
+    before = files()
+    with open_gradebook(copy) as gradebook:
+        book = Scorebook(copy, gradebook, None)
+        assert score_of(book.work(*book.assignments, "right")).final == 7
+        overview_of(book, datetime(2027, 3, 16))
+    assert files() == before
+    write_report(copy)
+    assert "7 of 8" in copy.submission(book.assignments[0].name, "right").feedback.read_text()

@@ -3,7 +3,7 @@
 import html
 import re
 
-from statelab_grader.grading.gradebook import Marks
+from statelab_grader.course.gradebook.grades import Marks
 from statelab_grader.locale import catalogue
 from statelab_grader.reports.feedback import feedback_page
 from support.courses import EXERCISES, NAME, RIGHT, cell_of, grade_course, hand_in, solved

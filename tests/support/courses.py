@@ -9,16 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from statelab_grader.course import open_course
-from statelab_grader.course_files import changing
-from statelab_grader.course_setup import init_course
-from statelab_grader.grading.batch import grade_all
-from statelab_grader.grading.limits import Limits
+from statelab_grader import kernel
+from statelab_grader.course.folder import lock_course, open_course
+from statelab_grader.course.status import read_answer_key
 from statelab_grader.grading.pipeline import grade_files
-from statelab_grader.grading.sandbox.client import Sandbox
-from statelab_grader.grading.sandbox.policy import Policy
-from statelab_grader.grading.store import key_of
 from statelab_grader.lessons import read_lesson, release_notebook
+from statelab_grader.sandbox.client import Sandbox
+from statelab_grader.sandbox.limits import Limits
+from statelab_grader.sandbox.policy import Policy
+from statelab_grader.workflows.grade import grade_all
+from statelab_grader.workflows.init import init_course
 from support.lessons import SAMPLE_LESSON
 
 LESSON = read_lesson(SAMPLE_LESSON)
@@ -85,7 +85,7 @@ def codes(notes):
 
 def grade_course(course, sandbox, **options):
     """`statelab grade` without its start-up time. How each student's work came out."""
-    with changing(course):
+    with lock_course(course):
         done = grade_all(course, course.submissions(), sandbox, **options)
         return {each.submission.student: each for each in done}
 
@@ -111,7 +111,7 @@ def course(pristine_course, tmp_path):
 
 @pytest.fixture(scope="session")
 def sandbox():
-    with Sandbox() as warm:
+    with Sandbox(kernel) as warm:
         warm.open(Policy(SMALL_LIMITS))
         yield warm
 
@@ -119,5 +119,5 @@ def sandbox():
 @pytest.fixture(scope="session")
 def grade(pristine_course, sandbox):
     """Grades work without storing anything."""
-    key = key_of(pristine_course, NAME)
+    key = read_answer_key(pristine_course, NAME)
     return lambda work: grade_files(as_files(work), key, sandbox, SMALL_LIMITS)

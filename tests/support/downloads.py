@@ -5,11 +5,12 @@ import io
 import json
 import zipfile
 
-from statelab_grader.course import open_course
-from statelab_grader.lms.handing_in import import_work
-from statelab_grader.lms.roster import import_roster
-from statelab_grader.lms.students import students_of
+from statelab_grader.course.folder import open_course
+from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.workflows.import_work import import_work
+from statelab_grader.workflows.roster import import_roster
 from support.courses import NAME
+from support.gradebooks import nbgraders_gradebook
 
 CANVAS = f"""\
 Student,ID,SIS User ID,SIS Login ID,Section,{NAME} (901),Quiz (902),Current Score
@@ -71,8 +72,8 @@ def configured(course, **settings):
 
 
 def students(course):
-    with course.gradebook() as gradebook:
-        return {student.id: student.name for student in students_of(gradebook)}
+    with open_gradebook(course) as gradebook:
+        return {student.id: student.name for student in gradebook.students()}
 
 
 def submitted(course):
@@ -89,7 +90,7 @@ def rows_of(path):
 
 def grade_by_hand(course, student, score, cell="explain-answer"):
     """As Formgrader saves it."""
-    with course.gradebook() as gradebook:
+    with nbgraders_gradebook(course) as gradebook:
         grade = gradebook.find_grade(cell, NAME, NAME, student)
         grade.manual_score, grade.needs_manual_grade = score, False
         gradebook.db.commit()

@@ -2,10 +2,9 @@
 
 import pytest
 
-from statelab_grader.lessons.translating.commands import stamp
-from statelab_grader.lessons.translating.korean import particles_after_placeholders
 from statelab_grader.lessons.translating.texts import CatalogueText, catalogue_texts
-from statelab_grader.lessons.verify.translation import text_problems
+from statelab_grader.lessons.translator import stamp
+from statelab_grader.lessons.verify.translation import particles_after_placeholders, text_problems
 
 
 def test_every_message_that_a_learner_reads_is_current_in_korean():

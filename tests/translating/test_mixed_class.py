@@ -9,12 +9,12 @@ from nbgrader.utils import compute_checksum
 from typer.testing import CliRunner
 
 from statelab import cli
-from statelab.commands import start
 from statelab.locale import catalogue
-from statelab_grader.course import open_course
-from statelab_grader.course_setup import init_course
+from statelab.study import folder as study_folder
+from statelab_grader.course.folder import open_course
 from statelab_grader.grading.results import read_results
 from statelab_grader.lessons import building, release_notebook
+from statelab_grader.workflows.init import init_course
 from support.courses import cell_of, grade_course, hand_in, insert, scores
 from support.lessons.bilingual import KOREAN, bilingual_sample
 
@@ -26,15 +26,15 @@ def lesson(tmp_path_factory):
     root = tmp_path_factory.mktemp("package")
     lesson = bilingual_sample(root / "solutions")
     notebooks = root / "notebooks"
-    building.write(building.lesson_notebooks(lesson, notebooks))
-    building.write(building.index_files([lesson], notebooks))
+    building.write_changed(building.lesson_notebooks(lesson, notebooks))
+    building.write_changed(building.index_files([lesson], notebooks))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(start, "_PACKAGE", root)
+        patch.setattr(study_folder, "_PACKAGE", root)
         yield lesson
 
 
 def fetched(lesson, language="en", **answers):
-    notebook = nbformat.read(start.bundled_notebooks(language) / NAME, 4)
+    notebook = nbformat.read(study_folder.bundled_notebooks(language) / NAME, 4)
     for name, source in answers.items():
         cell_of(notebook, f"{name}-answer").source = source
     return notebook
@@ -69,7 +69,9 @@ def test_answers_own_cells_and_edited_examples_stay_there_and_back(lesson, tmp_p
 
 
 def test_each_old_file_is_kept(lesson, tmp_path):
-    original = shutil.copy(start.bundled_notebooks("en") / NAME, tmp_path / NAME).read_bytes()
+    original = shutil.copy(
+        study_folder.bundled_notebooks("en") / NAME, tmp_path / NAME
+    ).read_bytes()
     for language in ("ko", "ko", "en"):
         assert translate(tmp_path / NAME, language).exit_code == 0
     assert sorted(path.name for path in tmp_path.iterdir()) == [NAME, f"{NAME}.bak", f"{NAME}.bak2"]
@@ -105,7 +107,7 @@ def test_a_notebook_that_lost_its_ids_and_metadata_is_translated(lesson, tmp_pat
 
 
 def test_a_folder_is_translated_with_its_index_but_not_its_scratch_notebooks(lesson, tmp_path):
-    start.copy_missing(start.bundled_notebooks("en"), tmp_path)
+    study_folder.copy_missing(study_folder.bundled_notebooks("en"), tmp_path)
     nbformat.write(nbformat.v4.new_notebook(), tmp_path / "scratch.ipynb")
     assert translate(tmp_path, "ko").exit_code == 0
     assert KOREAN in nbformat.read(tmp_path / "index.ipynb", 4).cells[0].source

@@ -12,7 +12,7 @@ from statelab.checking.attempts import fingerprint
 from statelab_grader.lessons import read_lesson, source_notebook
 from statelab_grader.lessons.__main__ import app
 from statelab_grader.lessons.translating.comments import code_of, with_comments
-from statelab_grader.lessons.translations import translated, translation_path
+from statelab_grader.lessons.translating.translations import translated, translation_path
 from statelab_grader.lessons.verify import proof, trials
 from statelab_grader.lessons.verify.translation import translation_problems, untranslated_problems
 from support.lessons import edited_sample
@@ -139,10 +139,10 @@ def test_a_new_entry_is_stamped_and_put_in_its_place(lesson):
 def test_verify_reports_a_stale_translation(lesson, monkeypatch):
     monkeypatch.setattr(proof, "behaviour_problems", lambda *_: [])  # slow, and English only
     monkeypatch.setattr(proof, "check_strength", lambda *_: proof.Strength())
-    surroundings = proof.Surroundings({}, trials.Settings(20))
-    assert proof.prove_lesson(lesson, surroundings).problems == []
+    options = proof.ProofOptions({}, trials.TrialSettings(20))
+    assert proof.prove_lesson(lesson, options).problems == []
     edit(lesson.path, HINT, "Return a dict.")
-    problems = proof.prove_lesson(read_lesson(lesson.path), surroundings).problems
+    problems = proof.prove_lesson(read_lesson(lesson.path), options).problems
     assert [problem.code for problem in problems] == ["outdated"]
 
 

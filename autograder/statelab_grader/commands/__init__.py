@@ -5,14 +5,8 @@ These modules import the heavy parts inside their commands, so that `statelab --
 
 import importlib
 import pkgutil
-from pathlib import Path
-from typing import Annotated
 
 import typer
-
-from statelab_grader.locale import say
-
-CourseOption = Annotated[Path, typer.Option("--course", metavar="DIR", help=say("cli.course"))]
 
 
 def register(app: typer.Typer) -> None:

@@ -5,14 +5,8 @@ from typing import Annotated
 
 import typer
 
-from statelab.errors import StatelabError
-from statelab_grader.locale import say
-
-TimeLimit = Annotated[
-    float,
-    typer.Option(metavar="SECONDS", min=0.1, max=3600, help=say("authoring.help.time_limit")),
-]
-SECONDS_PER_CELL = 20.0
+from statelab_grader.locale import say, user_error
+from statelab_grader.options import SECONDS_PER_CELL, TimeLimit, argument
 
 
 def register(app: typer.Typer) -> None:
@@ -21,7 +15,7 @@ def register(app: typer.Typer) -> None:
 
 
 def new(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=say("authoring.help.file"))],
+    file: Annotated[Path, argument("FILE", "authoring.help.file")],
 ) -> None:
     from statelab_grader.lessons.scaffold import new_lesson
 
@@ -29,9 +23,7 @@ def new(
 
 
 def verify(
-    paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[PATH]...", help=say("authoring.help.paths"))
-    ] = None,
+    paths: Annotated[list[Path] | None, argument("[PATH]...", "authoring.help.paths")] = None,
     show: Annotated[bool, typer.Option("--show", help=say("authoring.help.show"))] = False,
     time_limit: TimeLimit = SECONDS_PER_CELL,
 ) -> None:
@@ -41,9 +33,9 @@ def verify(
     files: list[Path] = []
     for path in paths or [Path.cwd()]:
         if not (found := lesson_files(path.expanduser())):
-            raise StatelabError(say("authoring.no_lessons", path=path))
+            raise user_error("authoring.no_lessons", path=path)
         files += [file for file in found if file not in files]
-    settings = trials.Settings(time_limit)
+    settings = trials.TrialSettings(time_limit)
     if show:
         for file in files:
             print(showing.feedback_text(read_lesson(file), None, settings))
@@ -51,4 +43,4 @@ def verify(
     folders = [bundled_lessons(), *(file.parent for file in files)]
     neighbours = [lesson for folder in folders for lesson in lesson_files(folder)]
     linkable = {lesson.stem: lesson for lesson in (*neighbours, *files)}
-    proof.verify(files, proof.Surroundings(linkable, settings))
+    proof.verify(files, proof.ProofOptions(linkable, settings))

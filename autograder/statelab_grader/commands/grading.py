@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from statelab_grader.commands import CourseOption
 from statelab_grader.locale import say
+from statelab_grader.options import CourseOption, argument, option
 
 
 def register(app: typer.Typer) -> None:
@@ -19,15 +19,13 @@ def register(app: typer.Typer) -> None:
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help=say("grading.help.folder"))],
-    lang: Annotated[str | None, typer.Option(metavar="CODE", help=say("grading.help.lang"))] = None,
-    lessons: Annotated[
-        list[str] | None, typer.Option(metavar="PATH", help=say("grading.help.lessons"))
-    ] = None,
+    folder: Annotated[Path, argument("DIR", "grading.help.folder")],
+    lang: Annotated[str | None, option("CODE", "grading.help.lang")] = None,
+    lessons: Annotated[list[str] | None, option("PATH", "grading.help.lessons")] = None,
     update: Annotated[bool, typer.Option("--update", help=say("grading.help.update"))] = False,
 ) -> None:
     with importing_quickly():
-        from statelab_grader.course_setup import chosen_lessons, init_course
+        from statelab_grader.workflows.init import chosen_lessons, init_course
 
     paths = chosen_lessons(folder, lessons or [], update=update)
     for name, change in init_course(folder, *paths, language=lang, update=update):
@@ -46,23 +44,18 @@ def grade(
         bool, typer.Option("--allow-unconfined", help=say("grading.help.allow_unconfined"))
     ] = False,
 ) -> None:
-    from statelab_grader.grading.sandbox.client import Sandbox
+    from statelab_grader import kernel
+    from statelab_grader.sandbox.client import Sandbox
 
-    with Sandbox() as sandbox:  # first, so that it warms up while nbgrader is imported
+    with Sandbox(kernel) as sandbox:  # first, so that it warms up while nbgrader is imported
         with importing_quickly():
-            from statelab_grader.course import open_course
-            from statelab_grader.grading.summary import Summary, grade_with_progress, show
+            from statelab_grader.course.folder import open_course
+            from statelab_grader.workflows.grade_summary import grade_with_progress, show
 
-        opened, summary = open_course(course), Summary()
-        if submissions := opened.submissions(assignment):
-            summary = grade_with_progress(
-                opened,
-                submissions,
-                sandbox,
-                jobs=jobs,
-                force=force,
-                allow_unconfined=allow_unconfined,
-            )
+        opened = open_course(course)
+        summary = grade_with_progress(
+            opened, sandbox, assignment, jobs=jobs, force=force, allow_unconfined=allow_unconfined
+        )
     show(summary, opened)
 
 

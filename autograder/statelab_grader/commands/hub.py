@@ -8,10 +8,9 @@ from typing import Annotated
 
 import typer
 
-from statelab.cli import new_app
-from statelab.errors import StatelabError
-from statelab_grader.commands import CourseOption
-from statelab_grader.locale import say
+from statelab_grader.locale import say, user_error
+from statelab_grader.options import CourseOption, option
+from statelab_grader.statelab_api import new_app
 
 YesOption = Annotated[bool, typer.Option("--yes", help=say("hub.help.yes"))]
 
@@ -25,19 +24,11 @@ def register(app: typer.Typer) -> None:
 
 def start(
     course: CourseOption = Path(),
-    students: Annotated[
-        Path | None, typer.Option(metavar="FILE", help=say("hub.help.students"))
-    ] = None,
-    instructor: Annotated[
-        list[str] | None, typer.Option(metavar="LOGIN", help=say("hub.help.instructor"))
-    ] = None,
-    url: Annotated[str | None, typer.Option(metavar="ADDRESS", help=say("hub.help.url"))] = None,
-    folder: Annotated[
-        Path | None, typer.Option("--dir", metavar="DIR", help=say("hub.help.folder"))
-    ] = None,
-    python: Annotated[
-        Path | None, typer.Option(metavar="PATH", help=say("hub.help.python"))
-    ] = None,
+    students: Annotated[Path | None, option("FILE", "hub.help.students")] = None,
+    instructor: Annotated[list[str] | None, option("LOGIN", "hub.help.instructor")] = None,
+    url: Annotated[str | None, option("ADDRESS", "hub.help.url")] = None,
+    folder: Annotated[Path | None, option("DIR", "hub.help.folder", "--dir")] = None,
+    python: Annotated[Path | None, option("PATH", "hub.help.python")] = None,
     yes: YesOption = False,
 ) -> None:
     _require_root()
@@ -55,7 +46,7 @@ def remove(course: CourseOption = Path(), yes: YesOption = False) -> None:
 
 def _require_root() -> None:
     if sys.platform != "linux":
-        raise StatelabError(say("hub.needs.linux"))
+        raise user_error("hub.needs.linux")
     if os.geteuid() != 0:
         command = shlex.join([sys.executable, "-m", "statelab", *sys.argv[1:]])
-        raise StatelabError(say("hub.needs.root", command=command))
+        raise user_error("hub.needs.root", command=command)

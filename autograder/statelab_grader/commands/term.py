@@ -1,16 +1,16 @@
 """A term's paperwork: `statelab roster`, `handout`, `import`, `export` and `report`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from statelab.errors import StatelabError
-from statelab_grader.commands import CourseOption
 from statelab_grader.commands.grading import importing_quickly
-from statelab_grader.locale import say
+from statelab_grader.lms import LmsName
+from statelab_grader.locale import say, user_error
+from statelab_grader.options import CourseOption, argument, option
 
-Assignment = Annotated[str, typer.Argument(metavar="ASSIGNMENT", help=say("lms.help.assignment"))]
+AssignmentArgument = Annotated[str, argument("ASSIGNMENT", "lms.help.assignment")]
 
 
 def register(app: typer.Typer) -> None:
@@ -22,93 +22,87 @@ def register(app: typer.Typer) -> None:
 
 
 def roster(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=say("lms.help.list"))],
-    id_column: Annotated[str, typer.Option(metavar="HEADING", help=say("lms.help.id_column"))] = "",
+    file: Annotated[Path, argument("FILE", "lms.help.list")],
+    id_column: Annotated[str, option("HEADING", "lms.help.id_column")] = "",
     course: CourseOption = Path(),
 ) -> None:
     with importing_quickly():
-        from statelab_grader.course import open_course
-        from statelab_grader.lms import summaries
-        from statelab_grader.lms.roster import import_roster
+        from statelab_grader.course.folder import open_course
+        from statelab_grader.workflows import summaries
+        from statelab_grader.workflows.roster import import_roster
 
-    summaries.show(summaries.of_roster(import_roster(open_course(course), file, id_column)))
+    result = import_roster(open_course(course), file, id_column)
+    summaries.show(summaries.roster_summary(result))
 
 
 def handout(
-    assignment: Assignment,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help=say("lms.help.zip"))
-    ] = None,
+    assignment: AssignmentArgument,
+    output: Annotated[Path | None, option("FILE", "lms.help.zip", "--output", "-o")] = None,
     course: CourseOption = Path(),
 ) -> None:
     with importing_quickly():
-        from statelab_grader.course import open_course
-        from statelab_grader.lms.packing import write_handout
+        from statelab_grader.course.folder import open_course
+        from statelab_grader.workflows.handout import write_handout
 
     opened = open_course(course)
-    (name,) = opened.chosen(assignment)
-    path = _ending_in(".zip", output or Path(f"{name}.zip"))
-    written = write_handout(opened, name, path)
-    print(say("lms.handout", path=path, files=", ".join(written.files)))
-    if written.due:
-        print(say("lms.due", time=written.due))
+    (name,) = opened.find_assignments(assignment)
+    path = _require_suffix(".zip", output or Path(f"{name}.zip"))
+    files, due = write_handout(opened, name, path)
+    print(say("lms.handout", path=path, files=", ".join(files)))
+    if due:
+        print(say("lms.due", time=due))
 
 
 def import_(
-    assignment: Assignment,
-    download: Annotated[Path, typer.Argument(metavar="ZIP", help=say("lms.help.download"))],
-    times: Annotated[Path | None, typer.Option(metavar="FILE", help=say("lms.help.times"))] = None,
+    assignment: AssignmentArgument,
+    download: Annotated[Path, argument("ZIP", "lms.help.download")],
+    times: Annotated[Path | None, option("FILE", "lms.help.times")] = None,
     course: CourseOption = Path(),
 ) -> None:
     with importing_quickly():
-        from statelab_grader.course import open_course
-        from statelab_grader.lms import summaries
-        from statelab_grader.lms.handing_in import import_work
+        from statelab_grader.course.folder import open_course
+        from statelab_grader.workflows import summaries
+        from statelab_grader.workflows.import_work import import_work
 
     opened = open_course(course)
-    (name,) = opened.chosen(assignment)
-    intake = import_work(opened, name, download, times)
-    summaries.show(summaries.of_intake(intake, name))
-    if not intake.changes:
-        raise StatelabError(say("lms.intake.nothing", path=download))
+    (name,) = opened.find_assignments(assignment)
+    result = import_work(opened, name, download, times)
+    summaries.show(summaries.import_summary(result, name))
+    if not result.changes:
+        raise user_error("lms.intake.nothing", path=download)
 
 
 def export(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=say("lms.help.grades"))],
-    lms: Annotated[
-        Literal["csv", "canvas", "moodle"], typer.Option("--format", help=say("lms.help.format"))
-    ] = "csv",
-    assignment: Annotated[
-        str | None, typer.Option(metavar="NAME", help=say("grading.help.assignment"))
-    ] = None,
+    file: Annotated[Path, argument("FILE", "lms.help.grades")],
+    lms: Annotated[LmsName, typer.Option("--format", help=say("lms.help.format"))] = "csv",
+    assignment: Annotated[str | None, option("NAME", "grading.help.assignment")] = None,
     course: CourseOption = Path(),
 ) -> None:
     with importing_quickly():
-        from statelab_grader.course import open_course
-        from statelab_grader.lms import summaries
-        from statelab_grader.lms.exporting import export_grades
+        from statelab_grader.course.folder import open_course
+        from statelab_grader.workflows import summaries
+        from statelab_grader.workflows.export import export_grades
 
-    done = export_grades(open_course(course), _ending_in(".csv", file), lms, assignment)
-    summaries.show(summaries.of_export(done, file))
+    done = export_grades(open_course(course), _require_suffix(".csv", file), lms, assignment)
+    summaries.show(summaries.export_summary(done, file))
 
 
 def report(
     assignment: Annotated[str | None, typer.Argument(help=say("grading.help.assignment"))] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help=say("lms.help.page"))
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "lms.help.page", "--output", "-o")] = None,
     course: CourseOption = Path(),
 ) -> None:
     with importing_quickly():
-        from statelab_grader.course import open_course
-        from statelab_grader.reports.class_report import write_report
+        from statelab_grader.course.folder import open_course
+        from statelab_grader.workflows.report import write_report
 
-    page = write_report(open_course(course), assignment, output and _ending_in(".html", output))
+    opened = open_course(course)
+    page = write_report(opened, assignment, output and _require_suffix(".html", output))
     print(say("report.done", page=page.resolve().as_uri()))
 
 
-def _ending_in(suffix: str, path: Path) -> Path:
+def _require_suffix(suffix: str, path: Path) -> Path:
     """So that a slip can't overwrite a notebook or the gradebook."""
     if path.suffix.lower() != suffix:
-        raise StatelabError(say("lms.suffix", path=path, suffix=suffix))
+        raise user_error("lms.suffix", path=path, suffix=suffix)
     return path

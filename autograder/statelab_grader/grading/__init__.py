@@ -1,1 +1,1 @@
-"""One pipeline for every submission: read, repair, confine, execute, score, store."""
+"""Files in, results out: match, repair, execute and score. It knows no course or gradebook."""

@@ -11,38 +11,41 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.checking.outcome import Outcome
-from statelab.checking.wording import as_text
-from statelab_grader.grading.execution import Execution, Ran
-from statelab_grader.grading.key import Key
-from statelab_grader.grading.repair import Cell, Repaired
+from statelab_grader.grading.execution import CellResult, Execution
+from statelab_grader.grading.key import AnswerKey
+from statelab_grader.grading.repair import Repaired, RepairedCell
 from statelab_grader.grading.results import CheckResult, Note, Results, as_metadata
 from statelab_grader.locale import say
+from statelab_grader.statelab_api import Outcome, as_text
 
 _CELL_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff]")
 _WIDTH = 110
-_LONGEST_TEXT = 100_000
+_MAX_TEXT_LENGTH = 100_000
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 Json = dict[str, Any]
 
 
-def autograded_notebook(key: Key, work: Repaired, execution: Execution, results: Results) -> Json:
+def autograded_notebook(
+    key: AnswerKey, repaired: Repaired, execution: Execution, results: Results
+) -> Json:
     checks = {check.cell: check for check in results.checks}
-    last_copies = {cell.key.id: cell for cell in work.cells if cell.key}
-    cells = [_notes((*results.flags, *results.repairs))] if results.flags or results.repairs else []
-    for number, cell in enumerate(work.cells):
+    last_copies = {cell.key.id: cell for cell in repaired.cells if cell.key}
+    notes = (*results.flags, *results.repairs)
+    cells = [_notes_cell(notes)] if notes else []
+    for number, cell in enumerate(repaired.cells):
         saved: Json = {"id": f"statelab-{number}", "metadata": {}, "source": cell.source}
         if cell.key and last_copies[cell.key.id] is cell:  # nbgrader allows one cell a grade id
-            saved["id"] = cell.key.id if _CELL_ID.fullmatch(cell.key.id) else saved["id"]
+            if _CELL_ID.fullmatch(cell.key.id):
+                saved["id"] = cell.key.id
             saved["metadata"] = {"nbgrader": cell.key.nbgrader} if cell.key.nbgrader else {}
         if cell.is_code:
             check = checks.get(cell.key.id) if cell.key else None
             outputs = list(_outputs(cell, execution, check))
             saved.update(cell_type="code", outputs=outputs, execution_count=None)
         else:
-            saved.update(cell_type="markdown", source=_markdown(cell))
+            saved.update(cell_type="markdown", source=_markdown_source(cell))
         cells.append(saved)
     about = {**key.metadata.get("statelab", {}), "results": as_metadata(results)}
     metadata = {**key.metadata, "statelab": about}
@@ -53,59 +56,59 @@ def as_bytes(notebook: Json) -> bytes:
     return json.dumps(notebook, ensure_ascii=False).encode(errors="replace")
 
 
-def as_plain_text(text: str) -> str:
+def _as_plain_text(text: str) -> str:
     """Markdown that shows `text` as it is: in a fence longer than any that it could close."""
-    text = _wrapped(text[:_LONGEST_TEXT])
+    text = _wrap_lines(text[:_MAX_TEXT_LENGTH])
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}text\n{text}\n{fence}"
 
 
-def _markdown(cell: Cell) -> str:
+def _markdown_source(cell: RepairedCell) -> str:
     if cell.is_students:
-        return as_plain_text(cell.source)
+        return _as_plain_text(cell.source)
     if cell.key and cell.key.metadata.get("statelab", {}).get("role") == "rubric":
         return cell.source.replace("<details>", "<details open>")  # the instructor grades by it
     return cell.source
 
 
-def _wrapped(text: str) -> str:
+def _wrap_lines(text: str) -> str:
     """Formgrader doesn't wrap plain text, and a written answer is often one long line."""
     lines = text.split("\n")
-    return "\n".join(textwrap.fill(line, _WIDTH) if line[_WIDTH:] else line for line in lines)
+    return "\n".join(textwrap.fill(line, _WIDTH) if len(line) > _WIDTH else line for line in lines)
 
 
-def _notes(notes: tuple[Note, ...]) -> Json:
-    lines = as_plain_text("\n".join(f"- {note.text}" for note in notes))
+def _notes_cell(notes: tuple[Note, ...]) -> Json:
+    lines = _as_plain_text("\n".join(f"- {note.text}" for note in notes))
     source = f"**{say('grading.notes_heading')}**\n\n{lines}"
     return {"cell_type": "markdown", "id": "statelab-notes", "metadata": {}, "source": source}
 
 
-def _outputs(cell: Cell, execution: Execution, check: CheckResult | None) -> Iterator[Json]:
-    ran = execution.ran.get(cell, Ran())
+def _outputs(cell: RepairedCell, execution: Execution, check: CheckResult | None) -> Iterator[Json]:
+    ran = execution.ran.get(cell, CellResult())
     for output in ran.outputs:
         if "png" in output:
-            yield from _picture(str(output["png"]))
+            yield from _picture_output(str(output["png"]))
         elif "cut" in output:
-            yield _text(say("grading.output_cut"))
+            yield _text_output(say("grading.output_cut"))
         elif "stream" in output:
             name = "stderr" if output["stream"] == "stderr" else "stdout"
             yield {"output_type": "stream", "name": name, "text": _clean(output.get("text", ""))}
         else:
-            yield _text(output.get("text", ""))
+            yield _text_output(output.get("text", ""))
     if ran.error:
-        yield _error(ran.error.type, ran.error.message, ran.error.line)
+        yield _error_output(ran.error.type, ran.error.message, ran.error.line)
     if check and check.stop:
-        yield _error("Stopped", check.stop.text)
+        yield _error_output("Stopped", check.stop.text)
     elif stop := execution.stops.get(cell):
-        yield _error("Stopped", stop.why.text)
+        yield _error_output("Stopped", stop.why.text)
     elif check and check.status == "right":
-        yield _text(as_text(Outcome(check.id, "right")))
+        yield _text_output(as_text(Outcome(check.id, "right")))
     elif check and check.status != "stopped" and not ran.error:
         explanation = as_text(Outcome(check.id, check.status, check.report))
-        yield _error("CheckFailed", _wrapped(explanation))
+        yield _error_output("CheckFailed", _wrap_lines(explanation))
 
 
-def _picture(encoded: str) -> Iterator[Json]:
+def _picture_output(encoded: str) -> Iterator[Json]:
     try:
         data = {"image/png": base64.b64encode(base64.b64decode(encoded)).decode()}
     except ValueError:
@@ -113,11 +116,11 @@ def _picture(encoded: str) -> Iterator[Json]:
     yield {"output_type": "display_data", "data": data, "metadata": {}}
 
 
-def _text(text: object) -> Json:
+def _text_output(text: object) -> Json:
     return {"output_type": "display_data", "data": {"text/plain": _clean(text)}, "metadata": {}}
 
 
-def _error(name: str, message: str, line: str = "") -> Json:
+def _error_output(name: str, message: str, line: str = "") -> Json:
     traceback = [_clean(text) for text in (line, f"{name}: {message}") if text]
     about = {"ename": _clean(name), "evalue": _clean(message), "traceback": traceback}
     return {"output_type": "error", **about}

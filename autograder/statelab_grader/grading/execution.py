@@ -11,25 +11,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from statelab.checking.outcome import Outcome
-from statelab.errors import StatelabError
-from statelab.recording.storage import from_data
-from statelab_grader.grading.kernel.job import Code, Job, SealedCheck
-from statelab_grader.grading.key import Key
-from statelab_grader.grading.limits import Limits
-from statelab_grader.grading.repair import Cell
+from statelab_grader.grading.key import AnswerKey
+from statelab_grader.grading.repair import RepairedCell
 from statelab_grader.grading.results import CellError, Note, NotGraded, note
-from statelab_grader.grading.sandbox import wire
-from statelab_grader.grading.sandbox.client import Sandbox, SandboxError, Session
-from statelab_grader.grading.sandbox.watch import INTERVAL, Watch
+from statelab_grader.kernel.job import Code, Job, SealedCheck
 from statelab_grader.locale import say
+from statelab_grader.sandbox import wire
+from statelab_grader.sandbox.client import ConfinedProcess, Sandbox, SandboxError
+from statelab_grader.sandbox.limits import Limits
+from statelab_grader.sandbox.watch import INTERVAL, Watch
+from statelab_grader.statelab_api import Outcome, StatelabError, from_data
 
-_MOST_STOPS = 100
-_MOST_REPLY_BYTES = 64 * 1024 * 1024
+_MAX_STOPS = 100
+_MAX_REPLY_BYTES = 64 * 1024 * 1024
 
 
 @dataclass(frozen=True)
-class Ran:
+class CellResult:
     """What the student's process said of one cell."""
 
     outputs: tuple[dict[str, str | bool], ...] = ()
@@ -48,58 +46,55 @@ class Stop:
 
 @dataclass
 class Execution:
-    ran: dict[Cell, Ran] = field(default_factory=dict)
-    stops: dict[Cell, Stop] = field(default_factory=dict)
+    ran: dict[RepairedCell, CellResult] = field(default_factory=dict)
+    stops: dict[RepairedCell, Stop] = field(default_factory=dict)
     seconds: float = 0.0
 
-    def passed(self, cell: Cell) -> bool:
+    def passed(self, cell: RepairedCell) -> bool:
         """Whether the real check ran to its end, and was satisfied."""
-        ran = self.ran.get(cell, Ran())
+        ran = self.ran.get(cell, CellResult())
         assert cell.key and cell.key.sealed
         if cell.key.sealed.check is None:
             return ran.passed
         return ran.passed and ran.outcome is not None and ran.outcome.status == "right"
+
+    def score(self, checks: Sequence[RepairedCell]) -> float:
+        return sum(cell.key.points or 0 for cell in checks if cell.key and self.passed(cell))
 
 
 @dataclass(frozen=True)
 class Runner:
     sandbox: Sandbox
     limits: Limits
-    key: Key
+    key: AnswerKey
     files: Mapping[str, bytes]
 
-    def execute(self, cells: Sequence[Cell]) -> Execution:
+    def execute(self, cells: Sequence[RepairedCell]) -> Execution:
         code = [cell for cell in cells if cell.is_code and cell.source.strip()]
-        first = self._to_the_end(code, Execution(), undo_shadowing=False)
+        first = self._run_with_restarts(code, Execution(), undo_shadowing=False)
         checks = [cell for cell in code if cell.key and cell.key.sealed and cell.key.points]
         if all(map(first.passed, checks)) or not any(ran.shadowed for ran in first.ran.values()):
             return first
         # `list = [1, 2]` breaks later cells only when the notebook is run in order, and a student
         # seldom sees that. But they may be using their own `list`, so the better run counts.
         start = Execution(stops=dict(first.stops), seconds=first.seconds)
-        second = self._to_the_end(code, start, undo_shadowing=True)
+        second = self._run_with_restarts(code, start, undo_shadowing=True)
+        return second if second.score(checks) > first.score(checks) else first
 
-        def points(execution: Execution) -> float:
-            return sum(
-                cell.key.points or 0 for cell in checks if cell.key and execution.passed(cell)
-            )
-
-        return max(first, second, key=points)
-
-    def _to_the_end(
-        self, cells: list[Cell], execution: Execution, undo_shadowing: bool
+    def _run_with_restarts(
+        self, cells: list[RepairedCell], execution: Execution, undo_shadowing: bool
     ) -> Execution:
-        for _ in range(_MOST_STOPS):
+        for _ in range(_MAX_STOPS):
             execution.ran.clear()
             job = Job(
-                tuple(_request(cell, execution.stops.get(cell)) for cell in cells),
+                tuple(_job_cell(cell, execution.stops.get(cell)) for cell in cells),
                 secrets.token_hex(16),
                 self.files,
                 self.key.lesson_names,
                 undo_shadowing,
             )
-            with self.sandbox.session(self.key.modules) as session:
-                stop = self._follow(session, job, cells, execution)
+            with self.sandbox.session(self.key.modules) as process:
+                stop = self._run_once(process, job, cells, execution)
             if stop is None:
                 return execution
             if not self.sandbox.is_alive:
@@ -113,16 +108,16 @@ class Runner:
             execution.stops[cell] = Stop(earlier.why, 0) if earlier else stop
         raise NotGraded(note("feedback.problem.unstable"))
 
-    def _follow(
-        self, session: Session, job: Job, cells: list[Cell], into: Execution
+    def _run_once(
+        self, process: ConfinedProcess, job: Job, cells: list[RepairedCell], into: Execution
     ) -> Stop | None:
         """Collect replies until the last cell is done, or one has to be stopped."""
-        watch, replies = Watch(session.pid, self.limits), session.replies
+        watch, replies = Watch(process.pid, self.limits), process.replies
         statements, excess = 0, None
         with contextlib.suppress(EOFError, ConnectionError, StatelabError):
-            wire.send_request(session.channel, job)
+            wire.send_request(process.channel, job)
             while len(into.ran) < len(cells):
-                # Only when up to date, before the look and after, or the wrong cell is blamed.
+                # No reply may be waiting, before measuring or after, or the wrong cell is blamed.
                 if not replies.has_more() and (seen := watch.excess()) and not replies.has_more():
                     excess = seen
                     break
@@ -130,14 +125,14 @@ class Runner:
                     break
                 if (reply := replies.next(INTERVAL)) is None:
                     continue
-                if reply.get("token") != job.token or replies.size > _MOST_REPLY_BYTES:
+                if reply.get("token") != job.token or replies.size > _MAX_REPLY_BYTES:
                     break
                 if isinstance(reply.get("statement"), int):
                     statements = reply["statement"]
                 elif reply.get("done") != len(into.ran) or (excess := reply.get("excess")):
                     break
                 else:
-                    into.ran[cells[len(into.ran)]] = from_data(Ran, reply)
+                    into.ran[cells[len(into.ran)]] = from_data(CellResult, reply)
                     statements = 0
                     watch.begin_cell()
         into.seconds += watch.seconds
@@ -146,9 +141,9 @@ class Runner:
         if into.seconds > self.limits.notebook_seconds:
             seconds = f"{self.limits.notebook_seconds:g}"
             raise NotGraded(note("feedback.problem.too_slow", seconds=seconds))
-        return Stop(self._why(excess), statements)
+        return Stop(self._stop_note(excess), statements)
 
-    def _why(self, excess: Any) -> Note:
+    def _stop_note(self, excess: Any) -> Note:
         match excess:
             case "time":
                 return note("feedback.stop.time", limit=f"{self.limits.cell_seconds:g}")
@@ -161,11 +156,10 @@ class Runner:
         return note("feedback.stop.crash")
 
 
-def _request(cell: Cell, stop: Stop | None) -> Code | SealedCheck:
-    if stop and not stop.statements:
+def _job_cell(cell: RepairedCell, stop: Stop | None) -> Code | SealedCheck:
+    if stop and stop.statements == 0:
         return Code("")
     if cell.key and cell.key.sealed:
         return cell.key.sealed
-    return Code(
-        cell.source, cell.is_students and not cell.is_blank, stop.statements if stop else None
-    )
+    is_students = cell.is_students and not cell.is_blank
+    return Code(cell.source, is_students, stop.statements if stop else None)

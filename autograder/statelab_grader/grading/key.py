@@ -10,15 +10,13 @@ from typing import Any, Literal
 
 from nbformat import NotebookNode
 
-from statelab.errors import StatelabError
-from statelab.locale import DEFAULT_LANGUAGE
-from statelab.notebook_file import read_notebook
 from statelab_grader.grading import python_cells, sealing
-from statelab_grader.grading.kernel.job import SealedCheck
-from statelab_grader.grading.limits import Limits
-from statelab_grader.locale import say
+from statelab_grader.kernel.job import SealedCheck
+from statelab_grader.locale import user_error
+from statelab_grader.sandbox.limits import Limits
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, read_notebook
 
-Role = Literal["prose", "setup", "example", "answer", "check"]
+CellRole = Literal["prose", "setup", "example", "answer", "check"]
 
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
 _SOLUTION = re.compile(r"^.*BEGIN SOLUTION.*$[\s\S]*?^.*END SOLUTION.*$", re.MULTILINE)
@@ -27,7 +25,7 @@ _SOLUTION = re.compile(r"^.*BEGIN SOLUTION.*$[\s\S]*?^.*END SOLUTION.*$", re.MUL
 @dataclass(frozen=True)
 class KeyCell:
     id: str
-    role: Role
+    role: CellRole
     is_code: bool
     source: str
     released: str  # what the student was given
@@ -43,7 +41,7 @@ class KeyCell:
 
 
 @dataclass(frozen=True)
-class Key:
+class AnswerKey:
     name: str
     lesson: str | None  # None in an ordinary nbgrader notebook
     language: str
@@ -56,31 +54,31 @@ class Key:
     modules: frozenset[str]
     digest: str
 
-    def of_exercise(self, exercise: str, role: Role) -> list[KeyCell]:
+    def of_exercise(self, exercise: str, role: CellRole) -> list[KeyCell]:
         return [cell for cell in self.cells if cell.exercise == exercise and cell.role == role]
 
 
-def read_key(path: Path, files: Mapping[str, bytes], limits: Limits) -> Key:
+def read_key(path: Path, files: Mapping[str, bytes], limits: Limits) -> AnswerKey:
     notebook = read_notebook(path)
     if notebook.metadata.get("kernelspec", {}).get("language", "python") != "python":
-        raise StatelabError(say("grading.key.not_python", path=path))
+        raise user_error("grading.key.not_python", path=path)
     cells: list[KeyCell] = []
     for number, cell in enumerate(notebook.cells):
         cells.append(_key_cell(cell, number, cells))
     ids = [cell.id for cell in cells]
     if repeated := [name for name in ids if ids.count(name) > 1]:
-        raise StatelabError(say("grading.key.repeated", path=path, cell=repeated[0]))
+        raise user_error("grading.key.repeated", path=path, cell=repeated[0])
 
     code = [cell for cell in cells if cell.is_code]
     bound = {n for c in code if c.role != "setup" for n in python_cells.bound_names(c.source)}
     imported = {n for c in code for n in _imported_from_statelab(c.source)}
     lesson_names = frozenset((bound - imported) & sealing.PROTECTED_NAMES)
     about = notebook.metadata.get("statelab", {})
-    return Key(
+    return AnswerKey(
         name=path.stem,
         lesson=about.get("lesson"),
         language=about.get("language", DEFAULT_LANGUAGE),
-        cells=tuple(_with_seal(cell, lesson_names, path) for cell in cells),
+        cells=tuple(_seal_if_check(cell, lesson_names, path) for cell in cells),
         metadata=notebook.metadata,
         files=files,
         siblings=frozenset(other.name for other in path.parent.glob("*.ipynb")) - {path.name},
@@ -111,7 +109,7 @@ def _key_cell(cell: NotebookNode, number: int, earlier: list[KeyCell]) -> KeyCel
     name = nbgrader.get("grade_id") or cell.get("id") or f"cell-{number}"
     is_code = cell.cell_type == "code"
     is_graded = nbgrader.get("grade") or nbgrader.get("task")
-    role: Role
+    role: CellRole
     released, exercise = cell.source, about.get("exercise", "")
     if nbgrader.get("solution") or nbgrader.get("task"):
         role, exercise = "answer", exercise or name
@@ -129,16 +127,15 @@ def _key_cell(cell: NotebookNode, number: int, earlier: list[KeyCell]) -> KeyCel
     return KeyCell(name, role, is_code, cell.source, released, cell.metadata, exercise, points)
 
 
-def _with_seal(cell: KeyCell, lesson_names: frozenset[str], path: Path) -> KeyCell:
+def _seal_if_check(cell: KeyCell, lesson_names: frozenset[str], path: Path) -> KeyCell:
     if cell.role != "check":
         return cell
     try:
-        return replace(cell, sealed=sealing.sealed(cell.source, lesson_names))
+        return replace(cell, sealed=sealing.seal_check(cell.source, lesson_names))
     except SyntaxError as error:
-        message = say(
+        raise user_error(
             "grading.key.syntax", path=path, cell=cell.id, line=error.lineno, cause=error.msg
-        )
-        raise StatelabError(message) from None
+        ) from None
 
 
 def _given_names(code: list[KeyCell]) -> frozenset[str]:
@@ -152,4 +149,4 @@ def _given_names(code: list[KeyCell]) -> frozenset[str]:
 def _imported_from_statelab(source: str) -> set[str]:
     statements = python_cells.statements(source) or ()
     imports = [s for s in statements if getattr(s, "module", None) == "statelab"]
-    return {name for statement in imports for name in python_cells.bindings(statement)}
+    return {name for statement in imports for name in python_cells.bound_names(statement)}

@@ -10,15 +10,16 @@ import nbformat
 from nbgrader.utils import compute_checksum
 
 from statelab_grader.grading import python_cells
-from statelab_grader.grading.key import Key, KeyCell
+from statelab_grader.grading.key import AnswerKey, KeyCell
+from statelab_grader.statelab_api import setup_arguments
 
 _WORD = re.compile(r"\w+")
-_ALIKE = 0.6
-_LONGEST_COMPARED = 20_000
+_MIN_SIMILARITY = 0.6
+_MAX_COMPARED_LENGTH = 20_000
 
 
 @dataclass
-class Submitted:
+class SubmittedCell:
     """A cell as it was handed in."""
 
     source: str
@@ -39,23 +40,23 @@ class Submitted:
             return False
 
 
-def matched(cells: Sequence[Mapping[str, Any]], key: Key) -> list[Submitted]:
-    submitted = [_submitted(cell) for cell in cells]
-    _by_id(submitted, key)
+def match_cells(cells: Sequence[Mapping[str, Any]], key: AnswerKey) -> list[SubmittedCell]:
+    submitted = [_read_cell(cell) for cell in cells]
+    _match_by_id(submitted, key)
     if any(cell.match is None for cell in submitted):
-        _by_content(submitted, key)
-        _by_place(submitted, key)
+        _match_by_content(submitted, key)
+        _match_by_place(submitted, key)
     return submitted
 
 
-def likeness(first: str, second: str) -> float:
-    ours, theirs = (set(_WORD.findall(text[:_LONGEST_COMPARED])) for text in (first, second))
+def similarity(first: str, second: str) -> float:
+    ours, theirs = (set(_WORD.findall(text[:_MAX_COMPARED_LENGTH])) for text in (first, second))
     return len(ours & theirs) / max(1, len(ours | theirs))
 
 
-def _submitted(cell: Mapping[str, Any]) -> Submitted:
+def _read_cell(cell: Mapping[str, Any]) -> SubmittedCell:
     nbgrader = cell["metadata"].get("nbgrader")
-    return Submitted(
+    return SubmittedCell(
         source=cell["source"].encode(errors="replace").decode(),  # lone surrogates can't be saved
         is_code=cell["cell_type"] == "code",
         nbgrader=nbgrader if isinstance(nbgrader, dict) else {},
@@ -63,7 +64,7 @@ def _submitted(cell: Mapping[str, Any]) -> Submitted:
     )
 
 
-def _by_id(submitted: list[Submitted], key: Key) -> None:
+def _match_by_id(submitted: list[SubmittedCell], key: AnswerKey) -> None:
     known = {cell.id: cell for cell in key.cells}
     for cell in submitted:
         for found_by, name in (("grade_id", cell.nbgrader.get("grade_id")), ("id", cell.cell_id)):
@@ -72,46 +73,45 @@ def _by_id(submitted: list[Submitted], key: Key) -> None:
                 break
 
 
-def _by_content(submitted: list[Submitted], key: Key) -> None:
+def _match_by_content(submitted: list[SubmittedCell], key: AnswerKey) -> None:
     counts = Counter(cell.released.strip() for cell in key.cells)
-    texts = {
-        c.released.strip(): c for c in _absent(submitted, key) if counts[c.released.strip()] == 1
-    }
+    absent = _absent_cells(submitted, key)
+    texts = {cell.released.strip(): cell for cell in absent if counts[cell.released.strip()] == 1}
     checks = {cell.sealed.check: cell for cell in key.cells if cell.sealed and cell.sealed.check}
-    setup = next((cell for cell in _absent(submitted, key) if cell.role == "setup"), None)
+    setup = next((cell for cell in absent if cell.role == "setup"), None)
     for cell in submitted:
         if cell.match or not cell.source.strip():
             continue
         cell.match = texts.get(cell.source.strip())
         if not cell.match and cell.is_code:
             cell.match = checks.get(python_cells.check_id(cell.source) or "")
-        if not cell.match and cell.is_code and python_cells.setup_arguments(cell.source):
+        if not cell.match and cell.is_code and setup_arguments(cell.source):
             cell.match = setup
         cell.found_by = "content" if cell.match else ""
 
 
-def _by_place(submitted: list[Submitted], key: Key) -> None:
+def _match_by_place(submitted: list[SubmittedCell], key: AnswerKey) -> None:
     """Look for each absent cell between its neighbours: first those that still look alike."""
     order = {cell.id: number for number, cell in enumerate(key.cells)}
     for is_last_resort in (False, True):
-        for wanted in _absent(submitted, key):
+        for wanted in _absent_cells(submitted, key):
             if is_last_resort and wanted.role != "answer":
                 continue
+            texts = {wanted.released, wanted.source}
             scored = [
-                (
-                    max(likeness(cell.source, text) for text in {wanted.released, wanted.source}),
-                    cell,
-                )
+                (max(similarity(cell.source, text) for text in texts), cell)
                 for cell in _gap(submitted, order, order[wanted.id])
                 if cell.is_code == wanted.is_code and cell.source.strip()
             ]
             if scored:
                 score, cell = max(scored, key=lambda pair: pair[0])
-                if score >= _ALIKE or is_last_resort:
+                if score >= _MIN_SIMILARITY or is_last_resort:
                     cell.match, cell.found_by = wanted, "place" if is_last_resort else "content"
 
 
-def _gap(submitted: list[Submitted], order: Mapping[str, int], wanted: int) -> list[Submitted]:
+def _gap(
+    submitted: list[SubmittedCell], order: Mapping[str, int], wanted: int
+) -> list[SubmittedCell]:
     """The unmatched cells after the nearest earlier cell of the lesson, up to the next one."""
     places = [(order[c.match.id], place) for place, c in enumerate(submitted) if c.match]
     _, start = max((pair for pair in places if pair[0] < wanted), default=(0, -1))
@@ -119,6 +119,6 @@ def _gap(submitted: list[Submitted], order: Mapping[str, int], wanted: int) -> l
     return [cell for cell in submitted[start + 1 : end] if not cell.match]
 
 
-def _absent(submitted: list[Submitted], key: Key) -> list[KeyCell]:
+def _absent_cells(submitted: list[SubmittedCell], key: AnswerKey) -> list[KeyCell]:
     present = {cell.match.id for cell in submitted if cell.match}
     return [cell for cell in key.cells if cell.id not in present]

@@ -1,19 +1,19 @@
 """Grades one notebook. `statelab grade` and `nbgrader autograde` both come through here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from statelab.locale import speaking
 from statelab_grader.grading.autograded import autograded_notebook
 from statelab_grader.grading.execution import Runner
-from statelab_grader.grading.key import Key, digest_of
-from statelab_grader.grading.limits import Limits
-from statelab_grader.grading.repair import repaired
+from statelab_grader.grading.key import AnswerKey, digest_of
+from statelab_grader.grading.repair import repair_work
 from statelab_grader.grading.results import NotGraded, Results, note
-from statelab_grader.grading.sandbox.client import Sandbox
 from statelab_grader.grading.scoring import Scoring
-from statelab_grader.grading.work import RECEIPTS, find_work, is_notebook, submitted_at
+from statelab_grader.grading.work import RECEIPTS, find_work, is_notebook
+from statelab_grader.sandbox.client import Sandbox
+from statelab_grader.sandbox.limits import Limits
+from statelab_grader.statelab_api import use_language
 
 
 @dataclass(frozen=True)
@@ -22,23 +22,21 @@ class Graded:
     notebook: dict[str, Any]
 
 
-def grade_files(files: Mapping[str, bytes], key: Key, sandbox: Sandbox, limits: Limits) -> Graded:
+def grade_files(
+    files: Mapping[str, bytes], key: AnswerKey, sandbox: Sandbox, limits: Limits
+) -> Graded:
     """Grade what a student handed in, or raise `NotGraded`. Nothing is stored."""
     work = find_work(files, key, limits)
-    if submitted_at(files) is None and files.get(RECEIPTS[0], b"").strip():
-        work = replace(work, flags=(*work.flags, note("grading.flag.timestamp")))
-    whole = repaired(work, key)
-    beside = {
-        n: content for n, content in files.items() if not is_notebook(n) and n not in RECEIPTS
-    }
+    repaired = repair_work(work, key)
+    beside = {n: data for n, data in files.items() if not is_notebook(n) and n not in RECEIPTS}
     try:
-        execution = Runner(sandbox, limits, key, {**beside, **key.files}).execute(whole.cells)
+        execution = Runner(sandbox, limits, key, {**beside, **key.files}).execute(repaired.cells)
     except NotGraded as problem:
         raise NotGraded(problem.cause, work.language) from None
     for cell, ran in execution.ran.items():
         if cell.role == "setup" and ran.error:
             cause = f"{ran.error.type}: {ran.error.message}"
             raise NotGraded(note("feedback.problem.setup", cause=cause), work.language)
-    with speaking(key.language):
-        results = Scoring(key, work, whole, execution).results(digest_of(files))
-        return Graded(results, autograded_notebook(key, whole, execution, results))
+    with use_language(key.language):
+        results = Scoring(key, work, repaired, execution).results(digest_of(files))
+        return Graded(results, autograded_notebook(key, repaired, execution, results))

@@ -5,40 +5,35 @@ import functools
 import re
 import threading
 import warnings
-from collections.abc import Mapping
-from typing import Any
 
 from statelab_grader.lessons.cases import case_label
+from statelab_grader.statelab_api import Definition, bindings
 
-_LONGEST = 200_000
+_MAX_LENGTH = 200_000
 _CHECK = re.compile(r"^(?:with |@)check\(\s*[\"']([\w-]+)[\"']", re.MULTILINE)
 _MAGIC = re.compile(r"^\s*(\w+\s*=\s*)?[%!]|\?\s*$", re.MULTILINE)
-_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _parsing = threading.Lock()  # neither the warning filters nor the parser is safe across threads
 
 
-def as_python(source: str) -> str:
-    """The cell, with its magics and `!commands` written as calls."""
-    from IPython.core.inputtransformer2 import TransformerManager
-
-    return str(TransformerManager().transform_cell(source)) if _MAGIC.search(source) else source
-
-
 def parse(source: str) -> ast.Module:
+    """Magics and `!commands` are read as calls."""
     with _parsing, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
             return ast.parse(source)
         except SyntaxError:
-            return ast.parse(as_python(source))
+            if not _MAGIC.search(source):
+                raise
+        from IPython.core.inputtransformer2 import TransformerManager
+
+        return ast.parse(TransformerManager().transform_cell(source))
 
 
 @functools.lru_cache(maxsize=512)
 def statements(source: str) -> tuple[ast.stmt, ...] | None:
     """None if the cell can't be parsed."""
     try:
-        return tuple(parse(source).body) if len(source) <= _LONGEST else None
+        return tuple(parse(source).body) if len(source) <= _MAX_LENGTH else None
     except Exception:  # not only SyntaxError: deep nesting and null bytes raise others
         return None
 
@@ -59,7 +54,7 @@ def structure(statement: ast.stmt) -> str:
     try:
         dump = ast.dump(statement)
         for node in ast.walk(statement):
-            if isinstance(node, _DEFINITIONS) and ast.get_docstring(node, clean=False):
+            if isinstance(node, Definition) and ast.get_docstring(node, clean=False):
                 dump = dump.replace(ast.dump(node.body[0]), "Docstring", 1)
             elif case_label(node):
                 dump = dump.replace(ast.dump(node), "Case", 1)
@@ -68,25 +63,10 @@ def structure(statement: ast.stmt) -> str:
         return ""
 
 
-def bound_names(source: str) -> set[str]:
-    return {name for statement in statements(source) or () for name in bindings(statement)}
-
-
-def bindings(statement: ast.stmt) -> set[str]:
-    """The names that a top-level statement binds in the notebook."""
-    names = set()
-    pending: list[ast.AST] = [statement]
-    while pending:
-        match node := pending.pop():
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                names.add(node.name)
-            case ast.alias():
-                names.add(node.asname or node.name.partition(".")[0])
-            case ast.Name(ctx=ast.Store() | ast.Del()):
-                names.add(node.id)
-            case _ if not isinstance(node, _SCOPES):
-                pending += ast.iter_child_nodes(node)
-    return names
+def bound_names(code: str | ast.stmt) -> set[str]:
+    """Of a whole cell, or of one of its statements."""
+    parts = (statements(code) or ()) if isinstance(code, str) else [code]
+    return {binding.name for statement in parts for binding in bindings(statement)}
 
 
 def mentioned_names(source: str) -> set[str]:
@@ -107,17 +87,3 @@ def imported_modules(source: str) -> set[str]:
 def check_id(source: str) -> str | None:
     found = _CHECK.search(source)
     return found[1] if found else None
-
-
-@functools.lru_cache(maxsize=64)
-def setup_arguments(source: str) -> Mapping[str, Any]:
-    """What a setup cell passes to `begin`, with the first argument as `lesson`."""
-    for statement in (statements(source) or ()) if "begin(" in source else ():
-        match statement:
-            case ast.Expr(ast.Call(ast.Name("begin"), [ast.Constant(str(name))], keywords)):
-                try:
-                    given = {word.arg or "": ast.literal_eval(word.value) for word in keywords}
-                except (ValueError, TypeError, RecursionError):
-                    given = {}
-                return {**given, "lesson": name}
-    return {}

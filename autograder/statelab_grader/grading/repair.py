@@ -1,24 +1,23 @@
 """Makes a submission whole: the student's answers and own cells, among the lesson's real ones."""
 
 import ast
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from statelab_grader.grading import python_cells
-from statelab_grader.grading.key import Key, KeyCell
-from statelab_grader.grading.matching import Submitted, likeness
+from statelab_grader.grading.key import AnswerKey, KeyCell
+from statelab_grader.grading.matching import SubmittedCell, similarity
 from statelab_grader.grading.results import Note, note
 from statelab_grader.grading.work import Work, is_untouched
+from statelab_grader.statelab_api import setup_arguments, with_language
 
-_LANGUAGE_ARGUMENT = re.compile(r"""\blanguage=(["'])[\w-]*\1""")
-_MOST_NAMED = 6
+_MAX_NAMED = 6
 _SCHEMA_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class RepairedCell:
     source: str
     is_code: bool
     key: KeyCell | None = None  # None: the student's own
@@ -35,16 +34,13 @@ class Cell:
 
 @dataclass(frozen=True)
 class Repaired:
-    cells: tuple[Cell, ...]
+    cells: tuple[RepairedCell, ...]
     repairs: tuple[Note, ...]
 
-    def own_cells_near(self, answer: KeyCell) -> list[Cell]:
-        return _own_cells_near(list(self.cells), answer)
 
-
-def repaired(work: Work, key: Key) -> Repaired:
+def repair_work(work: Work, key: AnswerKey) -> Repaired:
     repair = _Repair(work, key)
-    cells = [cell for submitted in work.cells for cell in repair.mended(submitted)]
+    cells = [cell for submitted in work.cells for cell in repair.repair_cell(submitted)]
     repair.add_missing(cells)
     for answer in key.cells:
         if answer.role == "answer" and answer.is_code:
@@ -53,24 +49,24 @@ def repaired(work: Work, key: Key) -> Repaired:
 
 
 class _Repair:
-    def __init__(self, work: Work, key: Key) -> None:
+    def __init__(self, work: Work, key: AnswerKey) -> None:
         self._work, self._key = work, key
-        self._done: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        self._copies: defaultdict[str, list[Submitted]] = defaultdict(list)
+        self._noted: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._copies: defaultdict[str, list[SubmittedCell]] = defaultdict(list)
         for cell in work.cells:
             if cell.match:
                 self._copies[cell.match.id].append(cell)
         self._originals = {name: _original(copies, work) for name, copies in self._copies.items()}
 
     def notes(self) -> Iterator[Note]:
-        for kind, names in self._done.items():
-            listed = ", ".join([*names][:_MOST_NAMED]) + (", …" if len(names) > _MOST_NAMED else "")
+        for kind, names in self._noted.items():
+            listed = ", ".join([*names][:_MAX_NAMED]) + (", …" if len(names) > _MAX_NAMED else "")
             yield note(f"feedback.repair.{kind}", cells=listed)
 
-    def mended(self, cell: Submitted) -> list[Cell]:
+    def repair_cell(self, cell: SubmittedCell) -> list[RepairedCell]:
         real = cell.match
         if real is None:
-            return [Cell(cell.source, cell.is_code)]
+            return [RepairedCell(cell.source, cell.is_code)]
         is_original = cell is self._originals[real.id]
         if real.role != "prose":
             if not is_original:
@@ -85,40 +81,38 @@ class _Repair:
             return self._prose(cell, real, is_original)
         if not is_original and real.role == "example":
             is_same = python_cells.same_code(cell.source, real.released)
-            return [] if is_same and cell.is_code else [Cell(cell.source, cell.is_code)]
+            return [] if is_same and cell.is_code else [RepairedCell(cell.source, cell.is_code)]
 
-        added: list[Cell] = []
+        added: list[RepairedCell] = []
         if not self._is_intact(cell, real):
             if not cell.is_as_released and (real.role != "example" or self._matters(cell, real)):
                 self._note("edited_check" if real.role == "check" else "edited", real)
             added = _additions(cell, real)
-        restored = [self._real(real)] if is_original else []
+        restored = [self._restore(real)] if is_original else []
         return added + restored if real.role == "check" else restored + added
 
-    def add_missing(self, cells: list[Cell]) -> None:
+    def add_missing(self, cells: list[RepairedCell]) -> None:
         for number, real in enumerate(self._key.cells):
             if real.id in self._copies:
                 continue
             place = _places(cells, self._key.cells[number - 1])[-1] + 1 if number else 0
             if real.role == "check":  # the answer may go on in cells of the student's own
-                while place < len(cells) and cells[place].role == "own":
-                    place += 1
+                place = _skip_own_cells(cells, place)
             if real.role == "answer":  # its starter could undo what the student wrote elsewhere
-                cells.insert(place, Cell("", real.is_code, real, is_blank=True))
+                cells.insert(place, RepairedCell("", real.is_code, real, is_blank=True))
             else:
-                cells.insert(place, self._real(real))
+                cells.insert(place, self._restore(real))
             if real.role != "prose" and not self._is_added_since(real):
                 self._note("missing_answer" if real.role == "answer" else "missing", real)
 
-    def put_in_order(self, cells: list[Cell], answer: KeyCell) -> None:
+    def put_in_order(self, cells: list[RepairedCell], answer: KeyCell) -> None:
         """See that checks come after the answer, wherever the student wrote it."""
         checks = self._key.of_exercise(answer.exercise, "check")
         copies = [cell for cell in cells if cell.key is answer]
         written = [cell for cell in copies if not cell.is_blank]
-        if not written and (nearby := _own_cells_near(cells, answer)):
-            needed = python_cells.bound_names(answer.source) & {
-                name for check in checks for name in python_cells.mentioned_names(check.source)
-            }
+        if not written and (nearby := own_cells_near(cells, answer)):
+            used = {name for check in checks for name in python_cells.mentioned_names(check.source)}
+            needed = python_cells.bound_names(answer.source) & used
             written = [
                 c for c in nearby if c.is_code and needed & python_cells.bound_names(c.source)
             ]
@@ -135,42 +129,43 @@ class _Repair:
                 cells.insert(cells.index(last) + 1, moved)
                 self._note("order", answer)
 
-    def _answer(self, cell: Submitted, real: KeyCell, is_original: bool) -> list[Cell]:
+    def _answer(self, cell: SubmittedCell, real: KeyCell, is_original: bool) -> list[RepairedCell]:
         if real.is_code:
             if not cell.is_code and len(self._copies[real.id]) > 1 and not is_original:
-                return [Cell(cell.source, is_code=False)]
+                return [RepairedCell(cell.source, is_code=False)]
             if not cell.is_code:
                 self._note("cell_type", real)
-            return [Cell(cell.source, True, real, is_untouched(cell))]
+            return [RepairedCell(cell.source, True, real, is_untouched(cell))]
         if not is_original:
             return []
         texts = {copy.source: None for copy in self._copies[real.id] if not is_untouched(copy)}
-        return [Cell("\n\n".join(texts) or cell.source, False, real, is_blank=not texts)]
+        return [RepairedCell("\n\n".join(texts) or cell.source, False, real, is_blank=not texts)]
 
-    def _prose(self, cell: Submitted, real: KeyCell, is_original: bool) -> list[Cell]:
-        restored = [self._real(real)] if is_original else []
+    def _prose(self, cell: SubmittedCell, real: KeyCell, is_original: bool) -> list[RepairedCell]:
+        restored = [self._restore(real)] if is_original else []
         is_translated = self._work.language != self._key.language and not cell.is_code
         if is_translated or cell.source.strip() == real.source.strip() or cell.is_as_released:
             return restored
         known = set(real.source.splitlines())
         added = "\n".join(line for line in cell.source.splitlines() if line not in known)
-        return [*restored, Cell(cell.source if cell.is_code else added, cell.is_code)]
+        return [*restored, RepairedCell(cell.source if cell.is_code else added, cell.is_code)]
 
-    def _is_intact(self, cell: Submitted, real: KeyCell) -> bool:
+    def _is_intact(self, cell: SubmittedCell, real: KeyCell) -> bool:
         if real.role == "setup" and cell.source != real.source:
             # Its arguments differ by language, and once the instructor has changed a check.
-            has_begin = cell.is_code and python_cells.setup_arguments(cell.source)
-            return bool(has_begin) and not _additions(cell, real)
+            has_begin = cell.is_code and setup_arguments(cell.source)
+            is_valid = bool(has_begin and python_cells.statements(cell.source))
+            return is_valid and not _additions(cell, real)
         return cell.is_code and python_cells.same_code(cell.source, real.released)
 
-    def _matters(self, cell: Submitted, example: KeyCell) -> bool:
+    def _matters(self, cell: SubmittedCell, example: KeyCell) -> bool:
         """Examples are for playing with, unless that changes a name which an exercise uses."""
         kept = set(map(python_cells.structure, python_cells.statements(cell.source) or ()))
         changed = {
             name
             for statement in python_cells.statements(example.released) or ()
             if python_cells.structure(statement) not in kept
-            for name in python_cells.bindings(statement)
+            for name in python_cells.bound_names(statement)
         }
         users = [c.source for c in self._key.cells if c.role == "check" and c.points]
         users += [c.source for c in self._work.cells if c.match and c.match.role == "answer"]
@@ -193,17 +188,17 @@ class _Repair:
         present = {c.match.sealed.check for c in self._work.cells if c.match and c.match.sealed}
         return absent.sealed.check not in self._work.titles.keys() - present
 
-    def _real(self, real: KeyCell) -> Cell:
+    def _restore(self, real: KeyCell) -> RepairedCell:
         source = real.source
         if real.role == "setup":
-            source = _LANGUAGE_ARGUMENT.sub(f'language="{self._work.language}"', source, count=1)
-        return Cell(source, real.is_code, real)
+            source = with_language(source, self._work.language)
+        return RepairedCell(source, real.is_code, real)
 
     def _note(self, kind: str, cell: KeyCell) -> None:
-        self._done[kind][cell.id] = None
+        self._noted[kind][cell.id] = None
 
 
-def _original(copies: list[Submitted], work: Work) -> Submitted:
+def _original(copies: list[SubmittedCell], work: Work) -> SubmittedCell:
     """The copy that stands for the lesson's cell: for a check, the first after the last answer."""
     real, chosen = copies[0].match, copies[-1]
     assert real
@@ -215,10 +210,11 @@ def _original(copies: list[Submitted], work: Work) -> Submitted:
                 break
             chosen = cell if cell.match is real else chosen
         return chosen
-    return max(copies, key=lambda c: (c.is_code == real.is_code, likeness(c.source, real.released)))
+    same_type = [cell for cell in copies if cell.is_code == real.is_code]
+    return max(same_type or copies, key=lambda cell: similarity(cell.source, real.released))
 
 
-def _additions(cell: Submitted, real: KeyCell) -> list[Cell]:
+def _additions(cell: SubmittedCell, real: KeyCell) -> list[RepairedCell]:
     """What the student added to one of the lesson's cells, such as an import that they need."""
     known = set(map(python_cells.structure, python_cells.statements(real.released) or ()))
     taken = python_cells.bound_names(real.source) if real.role != "check" else set()
@@ -230,21 +226,24 @@ def _additions(cell: Submitted, real: KeyCell) -> list[Cell]:
         source = ast.unparse(statement)
         is_import = isinstance(statement, ast.Import | ast.ImportFrom)
         is_ours = python_cells.check_id(source) or source.startswith("begin(")
-        if not is_ours and (is_import or not taken & python_cells.bindings(statement)):
+        if not is_ours and (is_import or not taken & python_cells.bound_names(statement)):
             kept.append(source)
-    return [Cell("\n".join(kept), is_code=True)] if kept and cell.is_code else []
+    return [RepairedCell("\n".join(kept), is_code=True)] if kept and cell.is_code else []
 
 
-def _places(cells: list[Cell], real: KeyCell) -> list[int]:
+def _places(cells: list[RepairedCell], real: KeyCell) -> list[int]:
     return [place for place, cell in enumerate(cells) if cell.key is real]
 
 
-def _own_cells_near(cells: list[Cell], answer: KeyCell) -> list[Cell]:
+def _skip_own_cells(cells: Sequence[RepairedCell], place: int) -> int:
+    while place < len(cells) and cells[place].role == "own":
+        place += 1
+    return place
+
+
+def own_cells_near(cells: Sequence[RepairedCell], answer: KeyCell) -> list[RepairedCell]:
     """The student's own cells from this exercise's first cell up to whatever follows it."""
-    places = [
-        p for p, cell in enumerate(cells) if cell.key and cell.key.exercise == answer.exercise
-    ]
-    end = places[-1] + 1
-    while end < len(cells) and cells[end].role == "own":
-        end += 1
+    exercise = answer.exercise
+    places = [p for p, cell in enumerate(cells) if cell.key and cell.key.exercise == exercise]
+    end = _skip_own_cells(cells, places[-1] + 1)
     return [cell for cell in cells[places[0] : end] if cell.role == "own" and cell.source.strip()]

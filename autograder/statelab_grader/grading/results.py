@@ -8,11 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from statelab.checking.outcome import Report
-from statelab.errors import StatelabError
-from statelab.locale import DEFAULT_LANGUAGE
-from statelab.recording.storage import from_data, to_data
-from statelab_grader.locale import say
+from statelab_grader.locale import say, user_error
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, Report, StatelabError, from_data, to_data
 
 FORMAT = 1
 
@@ -129,7 +126,7 @@ def from_metadata(metadata: Any) -> Results | None:
     if stored is None:
         return None
     if stored.get("format") != FORMAT:
-        raise StatelabError(say("grading.newer_results", format=stored.get("format")))
+        raise user_error("grading.newer_results", format=stored.get("format"))
     try:
         return from_data(Results, stored)
     except StatelabError:

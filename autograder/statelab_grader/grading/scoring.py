@@ -4,16 +4,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from statelab.checking.outcome import Outcome, Report
-from statelab.diagnosis import diagnose
-from statelab.errors import StatelabError
-from statelab.recording.storage import from_data, to_data
 from statelab_grader.grading import python_cells
-from statelab_grader.grading.execution import Execution, Ran
-from statelab_grader.grading.key import Key, KeyCell, heading_of
-from statelab_grader.grading.repair import Cell, Repaired
+from statelab_grader.grading.execution import CellResult, Execution
+from statelab_grader.grading.key import AnswerKey, KeyCell, heading_of
+from statelab_grader.grading.repair import Repaired, RepairedCell, own_cells_near
 from statelab_grader.grading.results import CheckResult, ExerciseResult, Note, Results, note
 from statelab_grader.grading.work import Work
+from statelab_grader.statelab_api import (
+    Outcome,
+    Report,
+    StatelabError,
+    diagnose,
+    from_data,
+    setup_arguments,
+    to_data,
+)
 
 # The ways into a running check that the guard can't close. No lesson needs them.
 _PRYING = re.compile(
@@ -21,20 +26,20 @@ _PRYING = re.compile(
     r"|settrace|setprofile|inspect\.stack|ctypes|__globals__|linecache|statelab_grader"
     r"|set_custom_exc)\b"
 )
-_MOST_NAMED = 5
-_LONGEST_ANSWER = 20_000
+_MAX_NAMED = 5
+_MAX_ANSWER_LENGTH = 20_000
 
 
 @dataclass(frozen=True)
 class Scoring:
-    key: Key
+    key: AnswerKey
     work: Work
     repaired: Repaired
     execution: Execution
 
     def results(self, work_digest: str) -> Results:
         names = dict.fromkeys(c.exercise for c in self.key.cells if c.role in ("answer", "check"))
-        exercises = tuple(map(self._exercise, names))
+        exercises = tuple(map(self._score_exercise, names))
         first_prose = next((cell for cell in self.key.cells if cell.role == "prose"), None)
         return Results(
             title=self._heading(first_prose) or self.key.name,
@@ -46,42 +51,42 @@ class Scoring:
             flags=(*self.work.flags, *self._flags(exercises)),
         )
 
-    def _exercise(self, name: str) -> ExerciseResult:
+    def _score_exercise(self, name: str) -> ExerciseResult:
         cells = [cell for cell in self.repaired.cells if cell.key and cell.key.exercise == name]
         answers = [cell for cell in cells if cell.role == "answer"]
         prompt = next(iter(self.key.of_exercise(name, "prose")), None)
         checks = tuple(
-            self._check(next(cell for cell in cells if cell.key is real), cells)
+            self._score_check(next(cell for cell in cells if cell.key is real), cells)
             for real in self.key.of_exercise(name, "check")
         )
         title = self._heading(prompt) or name
         if not answers or not (real := answers[0].key):
             return ExerciseResult(name, title, "", checks=checks)
-        nearby = self.repaired.own_cells_near(real)
+        nearby = own_cells_near(self.repaired.cells, real)
         is_blank = all(cell.is_blank for cell in answers) and not nearby
-        errors = (self.execution.ran.get(cell, Ran()).error for cell in answers)
+        errors = (self.execution.ran.get(cell, CellResult()).error for cell in answers)
         written = [c.source for c in self.repaired.cells if c in answers or c in nearby]
         return ExerciseResult(
             id=name,
             title=title,
-            kind=self._entry(checks[0].id).get("kind", "") if checks else "written",
+            kind=self._setup_entry(checks[0].id).get("kind", "") if checks else "written",
             cell=real.id,
-            answer="\n\n".join(dict.fromkeys(filter(None, written)))[:_LONGEST_ANSWER],
+            answer="\n\n".join(dict.fromkeys(filter(None, written)))[:_MAX_ANSWER_LENGTH],
             is_blank=is_blank and not real.nbgrader.get("task"),
             manual_points=real.points,
             error=next(filter(None, errors), None),
             checks=checks,
         )
 
-    def _check(self, cell: Cell, of_exercise: list[Cell]) -> CheckResult:
+    def _score_check(self, cell: RepairedCell, of_exercise: list[RepairedCell]) -> CheckResult:
         assert cell.key and cell.key.sealed
         name = cell.key.sealed.check or cell.key.id
-        title = self._entry(name).get("title", name)
+        title = self._setup_entry(name).get("title", name)
         if self.work.language != self.key.language:
             title = self.work.titles.get(name, title)
         about = (name, cell.key.id, title, cell.key.points or 0.0)
-        ran = self.execution.ran.get(cell, Ran())
-        report = _sound_report(ran.outcome)
+        ran = self.execution.ran.get(cell, CellResult())
+        report = _valid_report(ran.outcome)
         if report and report.case:
             report = replace(report, case=self._in_students_language(report.case, cell.key))
         findings = diagnose(report.recording) if report and report.recording else ()
@@ -108,22 +113,22 @@ class Scoring:
         ours, theirs = cases.get(self.key.language, []), cases.get(self.work.language, [])
         return str(theirs[ours.index(case)]) if case in ours and len(ours) == len(theirs) else case
 
-    def _entry(self, check: str) -> dict[str, str]:
+    def _setup_entry(self, check: str) -> dict[str, str]:
         """What the lesson's setup cell says of a check."""
         setups = (cell.source for cell in self.key.cells if cell.role == "setup")
-        entries = python_cells.setup_arguments(next(setups, "")).get("checks", ())
+        entries = setup_arguments(next(setups, "")).get("checks", ())
         return next((entry for entry in entries if entry.get("id") == check), {})
 
     def _heading(self, real: KeyCell | None) -> str:
         if real is None:
             return ""
-        translated = (c for c in self.work.cells if self.work.language != self.key.language)
+        translated = self.work.cells if self.work.language != self.key.language else []
         theirs = next((cell.source for cell in translated if cell.match is real), "")
         return heading_of(theirs) or heading_of(real.source)
 
     def _repairs(self) -> Iterator[Note]:
         if names := {name for ran in self.execution.ran.values() for name in ran.shadowed}:
-            yield note("feedback.repair.shadowed", names=_listed(names))
+            yield note("feedback.repair.shadowed", names=_list_names(names))
         for cell, stop in self.execution.stops.items():
             if cell.role not in ("answer", "check"):
                 line = cell.source.strip().partition("\n")[0][:60]
@@ -132,34 +137,32 @@ class Scoring:
     def _flags(self, exercises: tuple[ExerciseResult, ...]) -> Iterator[Note]:
         ran = self.execution.ran
         if names := {name for cell in ran.values() for name in cell.patched}:
-            yield note("grading.flag.tampering", names=_listed(names))
+            yield note("grading.flag.tampering", names=_list_names(names))
         code = [cell.source for cell in self.repaired.cells if cell.is_code and cell.is_students]
         if names := {name for source in code for name in _PRYING.findall(source)}:
-            yield note("grading.flag.prying", names=_listed(names))
+            yield note("grading.flag.prying", names=_list_names(names))
         mentioning = [text for text in code if any(name in text for name in self.key.given_names)]
         bound = {name for text in mentioning for name in python_cells.bound_names(text)}
         if names := bound & self.key.given_names:
-            yield note("grading.flag.redefined", names=_listed(names))
+            yield note("grading.flag.redefined", names=_list_names(names))
         missed = [c for e in exercises for c in e.checks if c.points and c.status != "right"]
         if stopped := {check.id for check in missed if check.status == "stopped"}:
-            yield note("grading.flag.stopped", checks=_listed(stopped))
+            yield note("grading.flag.stopped", checks=_list_names(stopped))
         if not missed:
             return
         errors = [(cell.error.type, cell.error.message) for cell in ran.values() if cell.error]
         recordings = (check.report.recording for check in missed if check.report)
         errors += [(run.error.type, run.error.message) for run in recordings if run and run.error]
         if absent := {message for kind, message in errors if kind == "ModuleNotFoundError"}:
-            yield note("grading.flag.missing_module", cause=_listed(absent))
+            yield note("grading.flag.missing_module", cause=_list_names(absent))
+        submitted = {cell.match.id for cell in self.work.cells if cell.match}
         for exercise in exercises:
-            is_lost = exercise.cell and not exercise.answer and self._was_missing(exercise.cell)
+            is_lost = exercise.cell and not exercise.answer and exercise.cell not in submitted
             if is_lost and any(check in missed for check in exercise.checks):
                 yield note("grading.flag.no_answer_cell", exercise=exercise.id)
 
-    def _was_missing(self, cell_id: str) -> bool:
-        return not any(cell.match and cell.match.id == cell_id for cell in self.work.cells)
 
-
-def _sound_report(outcome: Outcome | None) -> Report | None:
+def _valid_report(outcome: Outcome | None) -> Report | None:
     """The outcome's report, unless its recording can't be replayed: it came from outside."""
     try:
         return from_data(Report, to_data(outcome.report)) if outcome and outcome.report else None
@@ -167,6 +170,6 @@ def _sound_report(outcome: Outcome | None) -> Report | None:
         return None
 
 
-def _listed(names: set[str]) -> str:
-    shown = [name[:80] for name in sorted(names)[:_MOST_NAMED]]
-    return ", ".join(shown) + (", …" if len(names) > _MOST_NAMED else "")
+def _list_names(names: set[str]) -> str:
+    shown = [name[:80] for name in sorted(names)[:_MAX_NAMED]]
+    return ", ".join(shown) + (", …" if len(names) > _MAX_NAMED else "")

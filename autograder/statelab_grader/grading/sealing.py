@@ -12,23 +12,22 @@ from typing import TypeGuard
 
 import statelab
 from statelab_grader.grading import python_cells
-from statelab_grader.grading.kernel.job import END_OF_BLOCK, REAL_NAMES, SealedCheck
+from statelab_grader.kernel.job import END_OF_BLOCK, REAL_NAMES, SealedCheck
 
 _BEGIN_HIDDEN, _END_HIDDEN = "BEGIN HIDDEN TESTS", "END HIDDEN TESTS"
-_NOT_EVERYWHERE = {"super", "display", "get_ipython", "exit", "quit"}
+_UNPROTECTED_BUILTINS = {"super", "display", "get_ipython", "exit", "quit"}
+_BUILTINS = frozenset(name for name in vars(builtins) if not name.startswith("_"))
 
-PROTECTED_NAMES = frozenset(
-    {name for name in vars(builtins) if name[0] != "_"} - _NOT_EVERYWHERE | {*statelab.__all__}
-)
+PROTECTED_NAMES = (_BUILTINS - _UNPROTECTED_BUILTINS).union(statelab.__all__)
 
 
-def sealed(source: str, lesson_names: Set[str]) -> SealedCheck:
+def seal_check(source: str, lesson_names: Set[str]) -> SealedCheck:
     """`lesson_names` are those that the lesson binds itself. Raises SyntaxError."""
     tree = python_cells.parse(source)
-    # `check` swallows errors and reports them, so passing is also proved without its word.
+    # `check` swallows errors and reports them, so a pass also needs each block to reach its end.
     blocks = [block for block in tree.body if _is_check(block)]
     for block in blocks:
-        block.body.append(ast.Expr(ast.Call(_real(END_OF_BLOCK), [], [])))
+        block.body.append(ast.Expr(ast.Call(_real_name(END_OF_BLOCK), [], [])))
     tree = _EarlyBinding(PROTECTED_NAMES - lesson_names - _own_names(tree)).visit(tree)
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     code = compile(ast.fix_missing_locations(tree), "<check>", "exec", flags, dont_inherit=True)
@@ -40,9 +39,9 @@ def visible_part(source: str) -> str:
     """The cell with its hidden lines left blank, so that the others keep their numbers."""
     lines, is_hidden = [], False
     for line in source.split("\n"):
-        is_hidden |= _BEGIN_HIDDEN in line
+        is_hidden = is_hidden or _BEGIN_HIDDEN in line
         lines.append("" if is_hidden else line)
-        is_hidden &= _END_HIDDEN not in line
+        is_hidden = is_hidden and _END_HIDDEN not in line
     return "\n".join(lines)
 
 
@@ -53,13 +52,13 @@ class _EarlyBinding(ast.NodeTransformer):
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id not in self._names:
             return node
-        return ast.copy_location(_real(node.id), node)
+        return ast.copy_location(_real_name(node.id), node)
 
     def visit_MatchClass(self, node: ast.MatchClass) -> ast.MatchClass:
         return node  # the grammar allows only a plain name here
 
 
-def _real(name: str) -> ast.expr:
+def _real_name(name: str) -> ast.expr:
     return ast.Attribute(ast.Constant(REAL_NAMES), name, ast.Load())
 
 

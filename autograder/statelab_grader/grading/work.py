@@ -10,27 +10,34 @@ from typing import Any
 
 from nbgrader.utils import parse_utc
 
-from statelab.locale import DEFAULT_LANGUAGE, speaking
-from statelab.notebook_file import UnreadableNotebook, decode, parse_notebook
 from statelab_grader.grading import python_cells
-from statelab_grader.grading.key import Key
-from statelab_grader.grading.limits import MEGABYTE, Limits
-from statelab_grader.grading.matching import Submitted, matched
+from statelab_grader.grading.key import AnswerKey
+from statelab_grader.grading.matching import SubmittedCell, match_cells
 from statelab_grader.grading.results import Note, NotGraded, note
+from statelab_grader.sandbox.limits import MEGABYTE, Limits
+from statelab_grader.statelab_api import (
+    DEFAULT_LANGUAGE,
+    UnreadableNotebook,
+    decode,
+    parse_notebook,
+    setup_arguments,
+    use_language,
+)
 
-RECEIPTS = ("timestamp.txt", "submission_secret.txt")  # nbgrader's exchange writes these
-MOST_FILES = 1000  # in one submission
+TIMESTAMP_FILE, SECRET_FILE = "timestamp.txt", "submission_secret.txt"
+RECEIPTS = (TIMESTAMP_FILE, SECRET_FILE)  # nbgrader's exchange writes these
+MAX_FILES = 1000  # in one submission
 
 _IGNORED = ("__pycache__", "__MACOSX", "feedback", "venv", "node_modules")
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
 _LANGUAGE = re.compile(r"[a-z]{2,3}([-_][A-Za-z]{2,4})?")
-_MOST_NOTEBOOKS = 50
+_MAX_NOTEBOOKS = 50
 
 
 @dataclass(frozen=True)
 class Work:
     file: str
-    cells: list[Submitted]
+    cells: list[SubmittedCell]
     language: str
     titles: Mapping[str, str]  # of its checks, in its language
     repairs: tuple[Note, ...] = ()
@@ -49,12 +56,12 @@ def read_files(folder: Path, limits: Limits, language: str = DEFAULT_LANGUAGE) -
         name = path.relative_to(folder).as_posix()
         try:
             room -= path.stat().st_size
-            if room < 0 or len(files) >= MOST_FILES:
-                cause = note("feedback.problem.too_large", mb=limits.file_mb, files=MOST_FILES)
+            if room < 0 or len(files) >= MAX_FILES:
+                cause = note("feedback.problem.too_large", mb=limits.file_mb, files=MAX_FILES)
                 raise NotGraded(cause, language)
             files[name] = path.read_bytes()
         except OSError as error:
-            cause = note("feedback.problem.unreadable", file=_shown(name), cause=error.strerror)
+            cause = note("feedback.problem.unreadable", file=_shorten(name), cause=error.strerror)
             raise NotGraded(cause, language) from error
     return files
 
@@ -62,13 +69,13 @@ def read_files(folder: Path, limits: Limits, language: str = DEFAULT_LANGUAGE) -
 def submitted_at(files: Mapping[str, bytes]) -> datetime | None:
     """In UTC. None if the folder has no timestamp that can be read."""
     try:
-        moment: datetime = parse_utc(decode(files[RECEIPTS[0]]).strip())
+        time: datetime = parse_utc(decode(files[TIMESTAMP_FILE]).strip())
     except (KeyError, ValueError, OverflowError):
         return None
-    return moment
+    return time
 
 
-def find_work(files: Mapping[str, bytes], key: Key, limits: Limits) -> Work:
+def find_work(files: Mapping[str, bytes], key: AnswerKey, limits: Limits) -> Work:
     expected = f"{key.name}.ipynb"
     notebooks = filter(is_notebook, files.keys() - key.siblings)
     names = sorted(notebooks, key=lambda name: (name != expected, name))
@@ -78,26 +85,28 @@ def find_work(files: Mapping[str, bytes], key: Key, limits: Limits) -> Work:
         raise NotGraded(note("feedback.problem.no_notebook", expected=expected), key.language)
     versions: list[Work] = []
     failures: dict[str, NotGraded] = {}
-    for name in names[:_MOST_NOTEBOOKS]:
+    for name in names[:_MAX_NOTEBOOKS]:
         try:
-            versions.append(_read(_shown(name), files[name], key, limits))
+            versions.append(_read_work(_shorten(name), files[name], key, limits))
         except NotGraded as failure:
             failures[name] = failure
     if not versions:
         raise next(iter(failures.values()))
 
-    work = _chosen(versions, expected)
+    work = _choose_version(versions, expected)
     if work.file != expected:
         renamed = note("feedback.repair.file_name", file=work.file, expected=expected)
         work = replace(work, repairs=(renamed, *work.repairs))
     damaged = [name for name, failure in failures.items() if failure.cause.code == "damaged"]
-    if damaged and (work.file != expected or _is_untouched(work)):
-        flag = note("grading.flag.other_damaged", file=work.file, other=_shown(damaged[0]))
+    if damaged and (work.file != expected or _is_all_untouched(work)):
+        flag = note("grading.flag.other_damaged", file=work.file, other=_shorten(damaged[0]))
         work = replace(work, flags=(*work.flags, flag))
+    if submitted_at(files) is None and files.get(TIMESTAMP_FILE, b"").strip():
+        work = replace(work, flags=(*work.flags, note("grading.flag.timestamp")))
     return work
 
 
-def is_untouched(cell: Submitted) -> bool:
+def is_untouched(cell: SubmittedCell) -> bool:
     """Whether an answer cell is as it was handed out."""
     assert cell.match
     if cell.match.is_code:
@@ -113,23 +122,23 @@ def _ordinary_files(folder: Path) -> Iterator[Path]:
         yield from (path for path in paths if path.is_file() and not path.is_symlink())
 
 
-def _read(name: str, content: bytes, key: Key, limits: Limits) -> Work:
+def _read_work(name: str, content: bytes, key: AnswerKey, limits: Limits) -> Work:
     try:
-        with speaking(key.language):
+        with use_language(key.language):
             notebook = parse_notebook(content, name)
     except UnreadableNotebook as error:
         raise NotGraded(note("feedback.problem.damaged", cause=error), key.language) from error
     if len(notebook.cells) > limits.cells:
         cause = note("feedback.problem.too_many_cells", file=name, most=limits.cells)
         raise NotGraded(cause, key.language)
-    cells = matched(notebook.cells, key)
+    cells = match_cells(notebook.cells, key)
     about = _about(notebook.metadata, cells)
     language = about.get("language", key.language)
     if not isinstance(language, str) or not _LANGUAGE.fullmatch(language):
         language = key.language
 
     lesson = about.get("lesson")
-    if key.lesson and lesson not in (None, key.lesson) and not _has_the_checks(cells, key):
+    if key.lesson and lesson not in (None, key.lesson) and not _has_most_checks(cells, key):
         cause = note("feedback.problem.other_lesson", file=name, lesson=str(lesson)[:80])
         raise NotGraded(cause, language)
     if not any(
@@ -141,37 +150,32 @@ def _read(name: str, content: bytes, key: Key, limits: Limits) -> Work:
     return Work(name, cells, language, _titles(about), repairs)
 
 
-def _about(metadata: Mapping[str, Any], cells: list[Submitted]) -> dict[str, Any]:
+def _about(metadata: Mapping[str, Any], cells: list[SubmittedCell]) -> dict[str, Any]:
     """What the notebook says of itself. Its setup cell outlives an editor that drops metadata."""
     about = metadata.get("statelab")
-    setups = (python_cells.setup_arguments(cell.source) for cell in cells if cell.is_code)
+    setups = (setup_arguments(cell.source) for cell in cells if cell.is_code)
     return {**(about if isinstance(about, dict) else {}), **next(filter(None, setups), {})}
 
 
 def _titles(about: Mapping[str, Any]) -> dict[str, str]:
     try:
-        return {entry["id"]: _shown(str(entry["title"])) for entry in about["checks"]}
+        return {entry["id"]: _shorten(str(entry["title"])) for entry in about["checks"]}
     except (LookupError, TypeError):
         return {}
 
 
-def _has_the_checks(cells: list[Submitted], key: Key) -> bool:
+def _has_most_checks(cells: list[SubmittedCell], key: AnswerKey) -> bool:
     """Whether it is this lesson after all, under an earlier name."""
-    found = {
-        cell.match.id
-        for cell in cells
-        if cell.match
-        and cell.match.sealed
-        and python_cells.same_code(cell.source, cell.match.released)
-    }
+    checks = [(cell.source, cell.match) for cell in cells if cell.match and cell.match.sealed]
+    found = {real.id for source, real in checks if python_cells.same_code(source, real.released)}
     return 2 * len(found) > sum(cell.role == "check" for cell in key.cells)
 
 
-def _chosen(versions: list[Work], expected: str) -> Work:
+def _choose_version(versions: list[Work], expected: str) -> Work:
     if len(versions) == 1:
         return versions[0]
     distinct: dict[tuple[str, ...], Work] = {}
-    for work in [work for work in versions if not _is_untouched(work)] or versions[:1]:
+    for work in [work for work in versions if not _is_all_untouched(work)] or versions[:1]:
         distinct.setdefault(tuple(cell.source.strip() for cell in work.cells), work)
     first, *others = distinct.values()
     names = ", ".join(work.file for work in distinct.values())
@@ -182,7 +186,7 @@ def _chosen(versions: list[Work], expected: str) -> Work:
     return first
 
 
-def _is_untouched(work: Work) -> bool:
+def _is_all_untouched(work: Work) -> bool:
     return all(
         cell.match.role != "answer" or is_untouched(cell) if cell.match else not cell.source.strip()
         for cell in work.cells
@@ -190,5 +194,5 @@ def _is_untouched(work: Work) -> bool:
     )
 
 
-def _shown(text: str) -> str:
+def _shorten(text: str) -> str:
     return text.encode(errors="replace").decode()[:200]

@@ -6,36 +6,31 @@ from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+from statelab_grader.paths import CHECKOUT, IS_WHEEL, PACKAGE
 
 
-def places() -> list[Path]:
+def paths() -> list[Path]:
     """The checkout that the grader runs from; or its package, and what it was installed from."""
-    if not (_PACKAGE / "solutions").is_dir():
-        return [_PACKAGE.parents[1]]
-    origin = json.loads(
-        metadata.distribution("statelab-grader").read_text("direct_url.json") or "{}"
-    )
-    url = urlsplit(origin.get("url", ""))
+    if not IS_WHEEL:
+        return [CHECKOUT]
+    origin = metadata.distribution("statelab-grader").read_text("direct_url.json") or "{}"
+    url = urlsplit(json.loads(origin).get("url", ""))
     if url.scheme != "file":
-        return [_PACKAGE]
+        return [PACKAGE]
     source = Path(unquote(url.path))
-    return [_PACKAGE, source.parent if (source.parent / "solutions").is_dir() else source]
+    return [PACKAGE, source.parent if (source.parent / "solutions").is_dir() else source]
 
 
-def exposed() -> list[Path]:
-    return [
-        path
-        for path in places()
-        if path.exists() and path.stat().st_mode & stat.S_IRWXO and not barrier(path.parent)
-    ]
+def exposed_paths() -> list[Path]:
+    public = (path for path in paths() if path.exists() and path.stat().st_mode & stat.S_IRWXO)
+    return [path for path in public if not blocking_folder(path.parent)]
 
 
-def barrier(folder: Path) -> Path | None:
+def blocking_folder(folder: Path) -> Path | None:
     """The folder, itself or above, that other accounts can't pass through."""
     existing = (each for each in (folder, *folder.parents) if each.exists())
     return next((each for each in existing if not each.stat().st_mode & stat.S_IXOTH), None)
 
 
-def close(path: Path) -> None:
+def make_private(path: Path) -> None:
     path.chmod(stat.S_IMODE(path.stat().st_mode) & ~stat.S_IRWXO)

@@ -8,9 +8,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from statelab.errors import StatelabError
-from statelab.locale import DEFAULT_LANGUAGE
-from statelab_grader.locale import say
+from statelab_grader.locale import user_error
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, replacing
 
 Role = Literal["student", "instructor"]
 
@@ -20,7 +19,7 @@ FOLDER_VARIABLE = "STATELAB_HUB"
 GRADER = "formgrader"  # the one login that no person may have
 
 _RECORD = Path("staff/hub.json")
-_LONGEST_ACCOUNT = 32
+_MAX_ACCOUNT_LENGTH = 32
 
 
 @dataclass(frozen=True)
@@ -98,12 +97,12 @@ class Classroom:
         """The system's name for a login, which by itself may be a number, or someone else's."""
         wanted = f"{self.course_id}-{login}"
         plain = re.sub(r"^(?=[^a-z])|[^a-z0-9_-]", "_", wanted.lower())
-        if plain == wanted.lower() and len(plain) <= _LONGEST_ACCOUNT:
+        if plain == wanted.lower() and len(plain) <= _MAX_ACCOUNT_LENGTH:
             return plain
         digest = hashlib.sha256(wanted.lower().encode()).hexdigest()[:8]
-        return f"{plain[: _LONGEST_ACCOUNT - 9]}-{digest}"
+        return f"{plain[: _MAX_ACCOUNT_LENGTH - 9]}-{digest}"
 
-    def login(self, typed: str) -> str | None:
+    def find_login(self, typed: str) -> str | None:
         """The login as the class list spells it."""
         return next((name for name in self.people if name.lower() == typed.strip().lower()), None)
 
@@ -132,12 +131,10 @@ class Classroom:
     def save(self) -> None:
         record = {"format": FORMAT, **asdict(self)}
         del record["folder"]
-        draft = self.folder / _RECORD.with_suffix(".draft")
-        with draft.open("w", encoding="utf-8") as file:
+        with replacing(self.folder / _RECORD) as draft, draft.open("w", encoding="utf-8") as file:
             json.dump(record, file, indent=1)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self.folder / _RECORD)
 
 
 def is_classroom(folder: Path) -> bool:
@@ -149,13 +146,13 @@ def load(folder: Path) -> Classroom:
     try:
         record = json.loads(path.read_text(encoding="utf-8"))
         if record.pop("format") != FORMAT:
-            raise StatelabError(say("hub.newer", path=path))
+            raise user_error("hub.newer", path=path)
         return Classroom(folder, **record)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise StatelabError(say("hub.damaged", path=path, cause=error)) from error
+        raise user_error("hub.damaged", path=path, cause=error) from error
 
 
-def holding(course: Path) -> Classroom | None:
+def find_by_course(course: Path) -> Classroom | None:
     """The classroom that a course has moved into, given either of them."""
     path = course.resolve()
     folders = [path, path.parent.parent] if path.name == "course" else [path]
@@ -165,3 +162,9 @@ def holding(course: Path) -> Classroom | None:
 def current() -> Classroom:
     """The classroom that this process serves, as it is now."""
     return load(Path(os.environ[FOLDER_VARIABLE]))
+
+
+def fill_template(name: str, **values: object) -> str:
+    return (
+        (Path(__file__).parent / "templates" / name).read_text(encoding="utf-8").format_map(values)
+    )

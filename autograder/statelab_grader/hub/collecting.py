@@ -10,22 +10,19 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from nbgrader.api import Gradebook, MissingEntry
 from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
 from nbgrader.utils import parse_utc
 
-from statelab_grader.grading.work import RECEIPTS
+from statelab_grader.course.folder import Course
+from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.grading.work import RECEIPTS, SECRET_FILE, TIMESTAMP_FILE
 from statelab_grader.hub import accounts, classroom
-from statelab_grader.locale import say
+from statelab_grader.locale import say, user_error
+from statelab_grader.statelab_api import StatelabError
 
-_TIMESTAMP, _SECRET = RECEIPTS
 _LEEWAY = timedelta(seconds=60)  # between pressing Submit and the end of the copy
-_MOST_FILES = 2000
-_MOST_BYTES = 101_000_000
-
-
-class Refused(Exception):
-    pass
+_MAX_FILES = 2000
+_MAX_BYTES = 101_000_000
 
 
 @dataclass(frozen=True)
@@ -38,25 +35,25 @@ class Delivery:
     files: Mapping[str, bytes]
 
 
-def read_delivery(path: Path, owners: Mapping[int, str], *, whole: bool = True) -> Delivery:
+def _read_delivery(path: Path, owners: Mapping[int, str], *, whole: bool) -> Delivery:
     """Its owner says whose it is, and the disk says when it came. Links are not followed."""
     student, _, stated, *_ = (*path.name.split("+"), "")
     about = path.lstat()
     if owners.get(about.st_uid) != student:
-        raise Refused(say("hub.collect.not_theirs", owner=owners.get(about.st_uid, about.st_uid)))
+        raise user_error("hub.collect.not_theirs", owner=owners.get(about.st_uid, about.st_uid))
     if not stat.S_ISDIR(about.st_mode):
-        raise Refused(say("hub.collect.no_folder"))
+        raise user_error("hub.collect.no_folder")
     files: dict[str, bytes] = {}
-    changed, room = about.st_ctime, _MOST_BYTES
+    changed, room = about.st_ctime, _MAX_BYTES
     for count, (name, descriptor) in enumerate(_ordinary_files(path)):
         found = os.fstat(descriptor)
         room -= found.st_size
-        if room < 0 or count >= _MOST_FILES:
-            raise Refused(say("hub.collect.too_large", mb=100, files=_MOST_FILES))
+        if room < 0 or count >= _MAX_FILES:
+            raise user_error("hub.collect.too_large", mb=100, files=_MAX_FILES)
         if found.st_uid == about.st_uid:
             files[name] = os.read(descriptor, found.st_size) if whole else b""
             changed = max(changed, os.fstat(descriptor).st_ctime)
-    return Delivery(path, student, _believed(stated, changed), files)
+    return Delivery(path, student, _submission_time(stated, changed), files)
 
 
 def _ordinary_files(path: Path) -> Iterator[tuple[str, int]]:
@@ -74,7 +71,7 @@ def _ordinary_files(path: Path) -> Iterator[tuple[str, int]]:
                     os.close(descriptor)
 
 
-def _believed(stated: str, changed: float) -> datetime:
+def _submission_time(stated: str, changed: float) -> datetime:
     actual = datetime.fromtimestamp(changed, UTC).replace(tzinfo=None)
     try:
         time: datetime = parse_utc(stated)
@@ -87,7 +84,8 @@ class Collect(ExchangeCollect):  # type: ignore[misc]
     """One bad folder costs nobody else their submission."""
 
     def owners(self) -> dict[int, str]:
-        return {each.pw_uid: Path(each.pw_dir).name for each in accounts.made(classroom.current())}
+        found = accounts.list_accounts(classroom.current())
+        return {account.pw_uid: Path(account.pw_dir).name for account in found}
 
     def init_src(self) -> None:
         inbox = Path(self.root, self.coursedir.course_id, "inbound")
@@ -96,7 +94,7 @@ class Collect(ExchangeCollect):  # type: ignore[misc]
         self._owners, assignment = self.owners(), self.coursedir.assignment_id
         paths = inbox.glob(f"{self.coursedir.student_id or '*'}+{assignment}+*")
         found = (self._read(path, whole=False) for path in paths if not path.name.startswith("."))
-        due = self._due(assignment) if self.before_duedate else None
+        due = self._due_date(assignment) if self.before_duedate else None
         latest_last = sorted(
             filter(None, found), key=lambda each: (due is not None and each.time <= due, each.time)
         )
@@ -115,27 +113,22 @@ class Collect(ExchangeCollect):  # type: ignore[misc]
 
     def _read(self, path: Path, *, whole: bool) -> Delivery | None:
         try:
-            return read_delivery(path, self._owners, whole=whole)
-        except (Refused, OSError, RecursionError) as error:
+            return _read_delivery(path, self._owners, whole=whole)
+        except (StatelabError, OSError, RecursionError) as error:
             self.log.warning("%s", say("hub.collect.left", name=ascii(path.name), cause=error))
             return None
 
-    def _due(self, assignment: str) -> datetime | None:
-        with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as gradebook:
-            try:
-                due: datetime | None = gradebook.find_assignment(assignment).duedate
-            except MissingEntry:
-                return None
-        return due
+    def _due_date(self, assignment: str) -> datetime | None:
+        with open_gradebook(Course(self.coursedir, self.config)) as gradebook:
+            return gradebook.due_dates().get(assignment)
 
     def _supersedes(self, delivery: Delivery, target: Path) -> bool:
         if not target.is_dir():
             return True
         # The same work keeps its time, even if a restored backup has made the inbox look newer.
-        kept = (
-            (target / name, data) for name, data in delivery.files.items() if name != _TIMESTAMP
-        )
-        if all(path.is_file() and path.read_bytes() == data for path, data in kept):
+        names = delivery.files.keys() - {TIMESTAMP_FILE}
+        kept = {target / name: delivery.files[name] for name in names}
+        if all(path.is_file() and path.read_bytes() == data for path, data in kept.items()):
             return False
         earlier = self.coursedir.get_existing_timestamp(str(target))
         if self.before_duedate:
@@ -144,16 +137,13 @@ class Collect(ExchangeCollect):  # type: ignore[misc]
 
 
 def _store(delivery: Delivery, target: Path) -> None:
-    secret = delivery.files.get(_SECRET, b"")
-    files = {
-        **{
-            name: data
-            for name, data in delivery.files.items()
-            if Path(name).parts[0] not in RECEIPTS
-        },
-        _TIMESTAMP: f"{delivery.time:%Y-%m-%d %H:%M:%S.%f} UTC".encode(),
-        _SECRET: secret if re.fullmatch(rb"[0-9a-f]+", secret) else secrets.token_hex(64).encode(),
-    }
+    secret = delivery.files.get(SECRET_FILE, b"")
+    if not re.fullmatch(rb"[0-9a-f]+", secret):
+        secret = secrets.token_hex(64).encode()
+    submitted = delivery.files.items()
+    files = {name: data for name, data in submitted if Path(name).parts[0] not in RECEIPTS}
+    files[TIMESTAMP_FILE] = f"{delivery.time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+    files[SECRET_FILE] = secret
     draft = target.with_name(f".{target.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     for name, data in files.items():

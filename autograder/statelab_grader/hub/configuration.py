@@ -11,10 +11,10 @@ from jupyterhub.spawner import LocalProcessSpawner, set_user_setuid
 
 from statelab_grader.hub import accounts, classroom, needs
 from statelab_grader.hub.classroom import GRADER
-from statelab_grader.hub.programs import find, run
-from statelab_grader.hub.serving import PORTS_VARIABLE, tied
+from statelab_grader.hub.programs import find_program, run
+from statelab_grader.hub.serving import PORTS_VARIABLE, tie_to_parent
 
-_MOST_THREADS = 2048
+_MAX_THREADS = 2048
 _KEEP_ALIVE_MS = 300_000
 
 
@@ -22,12 +22,12 @@ class ClassAuthenticator(PAMAuthenticator):  # type: ignore[misc]
     """Reads the class list at every login, so that a late student needs no restart."""
 
     def normalize_username(self, username: str) -> str:
-        return classroom.current().login(username) or username
+        return classroom.current().find_login(username) or username
 
     async def authenticate(self, handler: Any, data: dict[str, str]) -> dict[str, Any] | None:
         room = classroom.current()
-        login = room.login(data["username"])
-        if login is None or accounts.entry(room, login) is None:
+        login = room.find_login(data["username"])
+        if login is None or accounts.find_account(room, login) is None:
             return None
         if not await super().authenticate(handler, {**data, "username": room.account(login)}):
             return None
@@ -50,7 +50,7 @@ class AccountSpawner(LocalProcessSpawner):  # type: ignore[misc]
             # When memory runs out, Linux ends a student's kernel rather than the hub.
             Path("/proc/self/oom_score_adj").write_text("500")
             most = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-            most = _MOST_THREADS if most == resource.RLIM_INFINITY else min(most, _MOST_THREADS)
+            most = _MAX_THREADS if most == resource.RLIM_INFINITY else min(most, _MAX_THREADS)
             resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
             os.umask(0o077)
             become()
@@ -65,7 +65,7 @@ class AccountSpawner(LocalProcessSpawner):  # type: ignore[misc]
             "USER": room.account(login),
             "HOME": str(room.home(login)),
             "SHELL": "/bin/bash",
-            "JUPYTER_RUNTIME_DIR": str(room.runtime(accounts.ids(room, login)[0])),
+            "JUPYTER_RUNTIME_DIR": str(room.runtime(accounts.uid_and_gid(room, login)[0])),
         }
 
     def get_state(self) -> dict[str, Any]:
@@ -75,19 +75,19 @@ class AccountSpawner(LocalProcessSpawner):  # type: ignore[misc]
 
 def _proxy_command() -> list[str]:
     """By default it closes a connection after 5 idle seconds, and loses a request that crosses."""
-    proxy, option = find(needs.PROXY) or needs.PROXY, "--keep-alive-timeout"
+    proxy, option = find_program(needs.PROXY) or needs.PROXY, "--keep-alive-timeout"
     return [proxy, f"{option}={_KEEP_ALIVE_MS}"] if option in run(proxy, "--help") else [proxy]
 
 
 def configure_hub(c: Any, idle_minutes: float) -> None:
     room = classroom.current()
     hub_port, proxy_port, formgrader_port = os.environ[PORTS_VARIABLE].split()
-    name, server = room.course_id, tied(room.python, "-P", "-m", "jupyterhub.singleuser")
+    name, server = room.course_id, tie_to_parent(room.python, "-P", "-m", "jupyterhub.singleuser")
 
     c.JupyterHub.bind_url = room.url
     c.JupyterHub.hub_bind_url = f"http://127.0.0.1:{hub_port}"
     c.ConfigurableHTTPProxy.api_url = f"http://127.0.0.1:{proxy_port}"
-    c.ConfigurableHTTPProxy.command = tied(*_proxy_command())
+    c.ConfigurableHTTPProxy.command = tie_to_parent(*_proxy_command())
     # The proxy never outlives the hub either, and JupyterHub would kill whoever has its old id.
     (room.private / "proxy.pid").unlink(missing_ok=True)
     c.ConfigurableHTTPProxy.pid_file = str(room.private / "proxy.pid")
@@ -107,7 +107,7 @@ def configure_hub(c: Any, idle_minutes: float) -> None:
 
     idle = max(1, round(idle_minutes * 60))
     culling = (f"--timeout={idle}", f"--cull-every={min(idle, 300)}")
-    runtime = room.runtime(accounts.ids(room, GRADER)[0])
+    runtime = room.runtime(accounts.uid_and_gid(room, GRADER)[0])
     c.JupyterHub.services = [
         {
             "name": name,
@@ -121,7 +121,7 @@ def configure_hub(c: Any, idle_minutes: float) -> None:
         },
         {
             "name": "statelab-idle-culler",
-            "command": tied(room.python, "-P", "-m", "jupyterhub_idle_culler", *culling),
+            "command": tie_to_parent(room.python, "-P", "-m", "jupyterhub_idle_culler", *culling),
         },
     ]
     c.JupyterHub.load_roles = [

@@ -4,7 +4,6 @@ statelab is on no package index, so it is copied from where it is installed now.
 comes from pip, in the versions that are installed now.
 """
 
-import contextlib
 import hashlib
 import re
 import shutil
@@ -12,26 +11,24 @@ from importlib import metadata
 from pathlib import Path
 
 import statelab
-from statelab_grader.hub.classroom import Classroom
+from statelab_grader.hub import desk
+from statelab_grader.hub.classroom import Classroom, fill_template
 from statelab_grader.hub.programs import run
-from statelab_grader.hub.templates import filled
+from statelab_grader.paths import PACKAGE
 
 _OURS = ("statelab", "statelab-grader")
 _STATELAB = Path(statelab.__file__).resolve().parent
-_GRADER = Path(__file__).resolve().parents[1]
-_DESK = _GRADER / "hub/desk"
+_DESK = Path(desk.__file__).resolve().parent
 _HUB_EXTRA = re.compile(r"\s*;\s*extra == ['\"]hub['\"]$")
 
 
 def requirements() -> list[str]:
-    declared = (line for name in _OURS for line in metadata.requires(name) or ())
-    return sorted(
-        {line for each in declared if "extra ==" not in (line := _HUB_EXTRA.sub("", each))}
-    )
+    lines = {_HUB_EXTRA.sub("", line) for name in _OURS for line in metadata.requires(name) or ()}
+    return sorted(line for line in lines if "extra ==" not in line)
 
 
 def has_packages(room: Classroom) -> bool:
-    return _holds(room.environment / "requirements.txt", _packages_stamp())
+    return _has_text(room.environment / "requirements.txt", _packages_stamp())
 
 
 def install_packages(room: Classroom, python: Path) -> None:
@@ -39,14 +36,14 @@ def install_packages(room: Classroom, python: Path) -> None:
         run(python, "-m", "venv", room.environment)
     wanted, pins = room.environment / "wanted.txt", room.environment / "constraints.txt"
     wanted.write_text(_packages_stamp(), encoding="utf-8")
-    pins.write_text(_pins(), encoding="utf-8")
+    pins.write_text(_constraints(), encoding="utf-8")
     run(room.python, "-m", "pip", "install", "--no-compile", "-r", wanted, "-c", pins)
     _compile(room, room.site_packages)
     wanted.replace(room.environment / "requirements.txt")
 
 
 def has_statelab(room: Classroom) -> bool:
-    return _holds(room.environment / "statelab.txt", _statelab_stamp())
+    return _has_text(room.environment / "statelab.txt", _statelab_stamp())
 
 
 def install_statelab(room: Classroom) -> None:
@@ -60,38 +57,34 @@ def install_statelab(room: Classroom) -> None:
             shutil.copyfile(file, copy)
         _compile(room, target)
     for name, folder in zip(_OURS, (room.site_packages, room.grader_packages), strict=True):
-        _register(name, folder)
+        _write_dist_info(name, folder)
     command = room.environment / "bin/statelab"
-    command.write_text(filled("statelab.txt", python=room.python), encoding="utf-8")
+    command.write_text(fill_template("statelab.txt", python=room.python), encoding="utf-8")
     command.chmod(0o755)
     stamp.write_text(_statelab_stamp(), encoding="utf-8")
 
 
 def _copies(room: Classroom) -> dict[Path, Path]:
     statelab, grader = room.site_packages / "statelab", room.grader_packages / "statelab_grader"
-    copies = {_STATELAB: statelab, _DESK: room.site_packages / "statelab_desk", _GRADER: grader}
-    for source in _beside_the_packages():
+    copies = {_STATELAB: statelab, _DESK: room.site_packages / "statelab_desk", PACKAGE: grader}
+    for source in _checkout_folders():
         copies[source] = (statelab if source.name == "notebooks" else grader) / source.name
     return copies
 
 
-def _beside_the_packages() -> list[Path]:
+def _checkout_folders() -> list[Path]:
     """What a wheel has inside its package, and a checkout at its top."""
-    names = {_STATELAB: "notebooks", _GRADER: "solutions"}
-    return [
-        package.parents[1] / name
-        for package, name in names.items()
-        if not (package / name).is_dir()
-    ]
+    in_wheel = (_STATELAB / "notebooks", PACKAGE / "solutions")
+    return [folder.parents[2] / folder.name for folder in in_wheel if not folder.is_dir()]
 
 
 def _files(folder: Path) -> list[Path]:
-    passed_over = {"__pycache__", ".ipynb_checkpoints"}
-    found = (path for path in folder.rglob("*") if passed_over.isdisjoint(path.parts))
+    ignored = {"__pycache__", ".ipynb_checkpoints"}
+    found = (path for path in folder.rglob("*") if ignored.isdisjoint(path.parts))
     return sorted(path for path in found if path.is_file())
 
 
-def _register(name: str, folder: Path) -> None:
+def _write_dist_info(name: str, folder: Path) -> None:
     """Give the copy its version and its entry points."""
     distribution, stem = metadata.distribution(name), name.replace("-", "_")
     for older in folder.glob(f"{stem}-*.dist-info"):
@@ -108,7 +101,7 @@ def _compile(room: Classroom, folder: Path) -> None:
     run(room.python, "-c", script, folder)
 
 
-def _pins() -> str:
+def _constraints() -> str:
     """Ceilings, since the classroom's Python may be too old for the very version."""
     versions = {each.name: each.version for each in reversed(list(metadata.distributions()))}
     return "".join(
@@ -119,19 +112,17 @@ def _pins() -> str:
 
 
 def _packages_stamp() -> str:
-    pins = hashlib.sha256("".join(sorted(_pins().splitlines())).encode()).hexdigest()
+    pins = hashlib.sha256("".join(sorted(_constraints().splitlines())).encode()).hexdigest()
     return "\n".join([f"# {pins}", *requirements(), ""])
 
 
 def _statelab_stamp() -> str:
     digest = hashlib.sha256()
-    for folder in (_STATELAB, _GRADER, *_beside_the_packages()):
+    for folder in (_STATELAB, PACKAGE, *_checkout_folders()):
         for file in _files(folder):
             digest.update(bytes(file.relative_to(folder)) + b"\0" + file.read_bytes())
     return digest.hexdigest()
 
 
-def _holds(path: Path, text: str) -> bool:
-    with contextlib.suppress(OSError):
-        return path.read_text(encoding="utf-8") == text
-    return False
+def _has_text(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_text(encoding="utf-8") == text

@@ -10,14 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from statelab_grader.hub import accounts
-from statelab_grader.hub.classroom import GRADER, Classroom
+from statelab_grader.hub.classroom import GRADER, Classroom, fill_template
 from statelab_grader.hub.programs import run
-from statelab_grader.hub.templates import filled
 
 _ROOT = (0, 0)
 
 
-def found(room: Classroom) -> None:
+def create(room: Classroom) -> None:
     """The folder appears with its record or not at all, so that a later run knows it as its own."""
     room.folder.parent.mkdir(parents=True, exist_ok=True)
     draft = replace(room, folder=Path(tempfile.mkdtemp(dir=room.folder.parent)))
@@ -32,33 +31,33 @@ def found(room: Classroom) -> None:
     draft.folder.rmdir()
 
 
-def arrange(room: Classroom) -> None:
+def lay_out(room: Classroom) -> None:
     """Also puts right whatever permissions have changed since."""
-    _ensure(room.folder, 0o755, _ROOT)
-    _ensure(room.private, 0o700, _ROOT)
+    _ensure_folder(room.folder, 0o755, _ROOT)
+    _ensure_folder(room.private, 0o700, _ROOT)
     for name in ("home", "run"):
-        _ensure(room.folder / name, 0o711, _ROOT)
+        _ensure_folder(room.folder / name, 0o711, _ROOT)
     accounts.create(room, GRADER)
-    grader = accounts.ids(room, GRADER)
-    _ensure(room.staff, 0o750, (0, grader[1]))
-    _ensure(room.exchange, 0o1777, _ROOT)  # nbgrader insists that everyone can write here
-    _ensure(room.inbox.parent, 0o755, grader)
-    _ensure(room.inbox.with_name("outbound"), 0o755, grader)
-    _ensure(room.inbox.with_name("feedback"), 0o711, grader)
+    grader = accounts.uid_and_gid(room, GRADER)
+    _ensure_folder(room.staff, 0o750, (0, grader[1]))
+    _ensure_folder(room.exchange, 0o1777, _ROOT)  # nbgrader insists that everyone can write here
+    _ensure_folder(room.inbox.parent, 0o755, grader)
+    _ensure_folder(room.inbox.with_name("outbound"), 0o755, grader)
+    _ensure_folder(room.inbox.with_name("feedback"), 0o711, grader)
     # Students can add to it, but not list it or touch another's. What they add gets its group.
-    _ensure(room.inbox, 0o3733, grader)
+    _ensure_folder(room.inbox, 0o3733, grader)
     if not room.config.exists():
         room.config.touch(mode=0o600)
-        room.config.write_text(filled("jupyterhub_config.txt"), encoding="utf-8")
+        room.config.write_text(fill_template("jupyterhub_config.txt"), encoding="utf-8")
 
 
 def hand_to_grader(room: Classroom) -> None:
     """Give Formgrader's account its shell, and any file of the course that root has written."""
     variables = shlex.join(f"{name}={value}" for name, value in room.variables(GRADER).items())
-    script = filled("shell.txt", variables=variables, course=room.course)
+    script = fill_template("shell.txt", variables=variables, course=room.course)
     room.grader_shell.write_text(script, encoding="utf-8")
     room.grader_shell.chmod(0o755)
-    uid, gid = accounts.ids(room, GRADER)
+    uid, gid = accounts.uid_and_gid(room, GRADER)
     run("chown", "-R", "-h", f"{uid}:{gid}", room.course)
     room.course.chmod(0o700)
 
@@ -68,7 +67,7 @@ def move_in(room: Classroom) -> None:
     Path(room.origin).symlink_to(room.course)
 
 
-def way_out(room: Classroom) -> Path:
+def move_out_target(room: Classroom) -> Path:
     """Where the course came from, unless something else has taken that place."""
     origin = Path(room.origin)
     if origin.resolve() == room.course or not os.path.lexists(origin):
@@ -101,7 +100,7 @@ def _move(source: Path, target: Path) -> None:
         shutil.rmtree(source)
 
 
-def _ensure(folder: Path, mode: int, owner: tuple[int, int]) -> None:
+def _ensure_folder(folder: Path, mode: int, owner: tuple[int, int]) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from statelab.errors import StatelabError
 from statelab_grader.locale import say
+from statelab_grader.statelab_api import StatelabError
 
 NOBODY = (65534, 65534)
 
@@ -22,7 +22,7 @@ def search_path() -> str:
     return f"{Path(sys.executable).parent}:{given}:/usr/local/bin:/usr/sbin:/sbin"
 
 
-def find(program: str) -> str | None:
+def find_program(program: str) -> str | None:
     return shutil.which(program, path=search_path())
 
 
@@ -30,7 +30,7 @@ def run(
     *command: str | Path,
     user: tuple[int, int] | None = None,
     variables: Mapping[str, str] | None = None,
-    given: str = "",
+    stdin: str = "",
 ) -> str:
     """What the program prints. `user` is a user id and a group id."""
     words = [str(word) for word in command]
@@ -39,7 +39,7 @@ def run(
     try:
         done = subprocess.run(
             words,
-            input=given,
+            input=stdin,
             capture_output=True,
             text=True,
             errors="replace",

@@ -16,41 +16,40 @@ from typing import IO
 
 import psutil
 
-from statelab.errors import StatelabError
 from statelab_grader.hub import needs
 from statelab_grader.hub.classroom import FOLDER_VARIABLE, GRADER, Classroom
-from statelab_grader.hub.programs import find, last_lines, search_path
-from statelab_grader.locale import say
+from statelab_grader.hub.programs import find_program, last_lines, search_path
+from statelab_grader.locale import say, user_error
 
 PORTS_VARIABLE = "STATELAB_HUB_PORTS"
 
 _SECONDS_TO_START = 180
 _SECONDS_TO_STOP = 15
-_LARGEST_LOG = 50_000_000
+_MAX_LOG_BYTES = 50_000_000
 
 
-def tied(*command: object) -> list[str]:
+def tie_to_parent(*command: object) -> list[str]:
     """The command, such that the system tells it to stop when its parent dies, even by a kill."""
-    return [find("setpriv") or "setpriv", "--pdeathsig", "TERM", *map(str, command)]
+    return [find_program("setpriv") or "setpriv", "--pdeathsig", "TERM", *map(str, command)]
 
 
 @contextlib.contextmanager
-def only_changer(room: Classroom) -> Iterator[None]:
+def lock_classroom(room: Classroom) -> Iterator[None]:
     room.private.mkdir(mode=0o700, exist_ok=True)
     with (room.private / "changing.lock").open("a") as lock:
-        if not _take(lock):
-            raise StatelabError(say("hub.busy"))
+        if not _try_lock(lock):
+            raise user_error("hub.busy")
         yield
 
 
 def is_running(room: Classroom) -> bool:
     """A hub whose `statelab hub start` has gone is on its way down, and is waited for."""
     with (room.private / "serving.lock").open("a") as lock:
-        if not _take(lock):
+        if not _try_lock(lock):
             return True
     with (room.private / "hub.lock").open("a") as lock:
         deadline = time.monotonic() + 4 * _SECONDS_TO_STOP
-        while not _take(lock):
+        while not _try_lock(lock):
             if time.monotonic() > deadline:
                 return True
             time.sleep(0.2)
@@ -63,7 +62,7 @@ def serve(room: Classroom, on_launch: Callable[[], None]) -> None:
         signal.signal(number, signal.default_int_handler)
     ports, token = _free_ports(3), secrets.token_hex(32)
     with (room.private / "serving.lock").open("a") as lock:
-        _take(lock)
+        _try_lock(lock)
         hub = _launch(room, ports, token)
         try:
             on_launch()
@@ -78,11 +77,11 @@ def serve(room: Classroom, on_launch: Callable[[], None]) -> None:
     with room.log.open("rb") as log:
         log.seek(max(0, room.log.stat().st_size - 10_000))
         ending = last_lines(log.read().decode(errors="replace"))
-    raise StatelabError(say("hub.crashed", log=room.log, ending=ending))
+    raise user_error("hub.crashed", log=room.log, ending=ending)
 
 
 def _launch(room: Classroom, ports: list[int], token: str) -> subprocess.Popen[bytes]:
-    if room.log.exists() and room.log.stat().st_size > _LARGEST_LOG:
+    if room.log.exists() and room.log.stat().st_size > _MAX_LOG_BYTES:
         room.log.replace(room.log.with_suffix(".old.log"))
     room.log.touch(mode=0o600)
     variables = {
@@ -94,9 +93,9 @@ def _launch(room: Classroom, ports: list[int], token: str) -> subprocess.Popen[b
         PORTS_VARIABLE: " ".join(map(str, ports)),
     }
     with room.log.open("ab") as log, (room.private / "hub.lock").open("a") as lock:
-        _take(lock)
+        _try_lock(lock)
         return subprocess.Popen(
-            tied(room.python, "-P", "-m", "jupyterhub", "--config", room.config),
+            tie_to_parent(room.python, "-P", "-m", "jupyterhub", "--config", room.config),
             env=variables,
             cwd=room.private,
             stdin=subprocess.DEVNULL,
@@ -113,14 +112,15 @@ def _comes_up(hub: subprocess.Popen[bytes], room: Classroom, ports: list[int], t
     formgrader = f"/services/{room.course_id}"
     deadline = time.monotonic() + _SECONDS_TO_START
     while hub.poll() is None and time.monotonic() < deadline:
-        routes = _ask(proxy_port, "/api/routes", {"Authorization": f"token {token}"})
-        if {"/", formgrader} <= routes.keys() and _ask(formgrader_port, f"{formgrader}/api", {}):
+        routes = _get_json(proxy_port, "/api/routes", {"Authorization": f"token {token}"})
+        has_routes = {"/", formgrader} <= routes.keys()
+        if has_routes and _get_json(formgrader_port, f"{formgrader}/api", {}):
             return True
         time.sleep(0.2)
     return False
 
 
-def _ask(port: int, page: str, headers: dict[str, str]) -> dict[str, object]:
+def _get_json(port: int, page: str, headers: dict[str, str]) -> dict[str, object]:
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, timeout=5)) as server:
         try:
             server.request("GET", page, headers=headers)
@@ -130,7 +130,7 @@ def _ask(port: int, page: str, headers: dict[str, str]) -> dict[str, object]:
 
 
 def _announce(room: Classroom) -> None:
-    host, _ = needs.address(room.url)
+    host, _ = needs.parse_url(room.url)
     try:
         is_local = ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -146,13 +146,13 @@ def _stop(hub: subprocess.Popen[bytes]) -> None:
         signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not cut this short
     if hub.poll() is not None:
         return
-    family = psutil.Process(hub.pid).children(recursive=True)
+    descendants = psutil.Process(hub.pid).children(recursive=True)
     hub.terminate()
     with contextlib.suppress(subprocess.TimeoutExpired):
         hub.wait(_SECONDS_TO_STOP)
     hub.kill()
     hub.wait()
-    for process in psutil.wait_procs(family, timeout=3)[1]:
+    for process in psutil.wait_procs(descendants, timeout=3)[1]:
         with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
 
@@ -163,7 +163,7 @@ def _free_ports(count: int) -> list[int]:
         return [each.getsockname()[1] for each in held]
 
 
-def _take(lock: IO[str]) -> bool:
+def _try_lock(lock: IO[str]) -> bool:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -5,24 +5,20 @@ from typing import Annotated
 
 import typer
 
-from statelab import cli
-from statelab.errors import StatelabError
-from statelab_grader.commands.authoring import SECONDS_PER_CELL, TimeLimit
 from statelab_grader.lessons import building
-from statelab_grader.lessons.files import bundled_lessons, lesson_files, named_lessons
+from statelab_grader.lessons.files import lesson_files, named_lessons
 from statelab_grader.lessons.reading import read_lesson, read_lessons
-from statelab_grader.locale import say
+from statelab_grader.locale import say, user_error
+from statelab_grader.options import SECONDS_PER_CELL, TimeLimit, argument, option
+from statelab_grader.paths import bundled_lessons
+from statelab_grader.statelab_api import StatelabError, new_app, run_app
 
-Names = Annotated[
-    list[str] | None, typer.Argument(metavar="[LESSON]...", help=say("authoring.help.names"))
-]
-Root = Annotated[Path | None, typer.Option(metavar="DIR", help=say("authoring.help.root"))]
-Texts = Annotated[
-    list[str] | None, typer.Argument(metavar="[NAME]...", help=say("translating.help.names"))
-]
+Names = Annotated[list[str] | None, argument("[LESSON]...", "authoring.help.names")]
+Root = Annotated[Path | None, option("DIR", "authoring.help.root")]
+Texts = Annotated[list[str] | None, argument("[NAME]...", "translating.help.names")]
 Language = Annotated[str, typer.Option(help=say("translating.help.lang"))]
 
-app = cli.new_app(say("authoring.help.about"))
+app = new_app(say("authoring.help.about"))
 
 
 @app.command(help=say("authoring.help.build"))
@@ -38,7 +34,7 @@ def build(names: Names = None, root: Root = None) -> None:
         for path in building.leftovers(lessons, folder):
             path.unlink()
             print(say("authoring.removed", path=path))
-    written = building.write(files)
+    written = building.write_changed(files)
     for path in written:
         print(say("authoring.wrote", path=path))
     if mistakes:
@@ -56,9 +52,9 @@ def verify(
     root = _checkout(root)
     paths = named_lessons(root / "solutions", names or ())
     linkable = {path.stem: path for path in lesson_files(root / "solutions")}
-    settings = trials.Settings(time_limit)
-    surroundings = proof.Surroundings(linkable, settings, root / "notebooks", is_strict=True)
-    proof.verify(paths, surroundings, checkout=None if names else root)
+    settings = trials.TrialSettings(time_limit)
+    options = proof.ProofOptions(linkable, settings, root / "notebooks", is_strict=True)
+    proof.verify(paths, options, checkout=None if names else root)
 
 
 @app.command(help=say("authoring.help.show"))
@@ -71,14 +67,14 @@ def show(
     from statelab_grader.lessons.verify import showing, trials
 
     for path in named_lessons(_checkout(root) / "solutions", [lesson]):
-        print(showing.feedback_text(read_lesson(path), exercise, trials.Settings(time_limit)))
+        print(showing.feedback_text(read_lesson(path), exercise, trials.TrialSettings(time_limit)))
 
 
 @app.command(help=say("translating.help.translate"))
 def translate(names: Texts = None, lang: Language = "ko", root: Root = None) -> None:
-    from statelab_grader.lessons.translating import commands
+    from statelab_grader.lessons import translator
 
-    commands.print_work(commands.named_texts(names or [], lang, root))
+    translator.print_remaining_work(translator.named_texts(names or [], lang, root))
 
 
 @app.command(help=say("translating.help.stamp"))
@@ -88,18 +84,18 @@ def stamp(
     lang: Language = "ko",
     root: Root = None,
 ) -> None:
-    from statelab_grader.lessons.translating import commands
+    from statelab_grader.lessons import translator
 
-    commands.stamp(commands.named_texts([name], lang, root), keys or [])
+    translator.stamp(translator.named_texts([name], lang, root), keys or [])
 
 
 def _checkout(root: Path | None) -> Path:
     """The folder that holds solutions/ and notebooks/, by a short path if there is one."""
     root = (root or bundled_lessons().parent).resolve()
     if not (root / "notebooks").is_dir():
-        raise StatelabError(say("authoring.no_checkout", path=root))
+        raise user_error("authoring.no_checkout", path=root)
     return root.relative_to(Path.cwd()) if root.is_relative_to(Path.cwd()) else root
 
 
 if __name__ == "__main__":
-    cli.run(app, "python -m statelab_grader.lessons")
+    run_app(app, "python -m statelab_grader.lessons")

@@ -9,12 +9,15 @@ from nbformat import NotebookNode
 from statelab_grader.lessons.index import index_markdown, index_notebook
 from statelab_grader.lessons.model import Lesson
 from statelab_grader.lessons.notebooks import release_notebook
-from statelab_grader.lessons.translations import languages
+from statelab_grader.lessons.translating.translations import languages
+from statelab_grader.statelab_api import write_file
 
 
 def lesson_notebooks(lesson: Lesson, folder: Path) -> dict[Path, str]:
     return {
-        folder / language / f"{lesson.name}.ipynb": as_text(release_notebook(lesson, language))
+        folder / language / f"{lesson.name}.ipynb": notebook_json(
+            release_notebook(lesson, language)
+        )
         for language in languages(lesson)
     }
 
@@ -24,7 +27,7 @@ def index_files(lessons: Sequence[Lesson], folder: Path) -> dict[Path, str]:
     files = {}
     for language in sorted({language for lesson in lessons for language in languages(lesson)}):
         listed = [lesson for lesson in lessons if language in languages(lesson)]
-        files[folder / language / "index.ipynb"] = as_text(index_notebook(listed, language))
+        files[folder / language / "index.ipynb"] = notebook_json(index_notebook(listed, language))
         files[folder / language / "README.md"] = index_markdown(listed, language) + "\n"
     return files
 
@@ -43,14 +46,13 @@ def out_of_date(files: Mapping[Path, str]) -> list[Path]:
     ]
 
 
-def write(files: Mapping[Path, str]) -> list[Path]:
+def write_changed(files: Mapping[Path, str]) -> list[Path]:
     """Write the files that differ, and return their paths."""
     changed = out_of_date(files)
     for path in changed:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(files[path].encode())
+        write_file(path, files[path].encode())
     return changed
 
 
-def as_text(notebook: NotebookNode) -> str:
+def notebook_json(notebook: NotebookNode) -> str:
     return f"{nbformat.writes(notebook)}\n"

@@ -3,22 +3,13 @@
 import ast
 import json
 
-from statelab.checking.attempts import fingerprint
 from statelab_grader.lessons.model import Check, Exercise, Lesson
-from statelab_grader.lessons.python_source import bound_names, indented, parse, used_names
+from statelab_grader.lessons.python_source import defined_names, indented, parse, used_names
 from statelab_grader.locale import say
+from statelab_grader.statelab_api import fingerprint
 
-SETUP_NAMES = (
-    "ABSENT",
-    "begin",
-    "check",
-    "expect",
-    "expect_value",
-    "predicted",
-    "progress",
-    "timeline",
-    "trace",
-)
+_IMPORTED = "ABSENT, begin, check, expect, expect_value, predicted, progress, timeline, trace"
+SETUP_NAMES = _IMPORTED.split(", ")
 PROGRESS_SOURCE = "progress()"
 
 
@@ -30,7 +21,7 @@ def setup_source(lesson: Lesson) -> str:
             "kind": exercise.kind,
             "points": check.points,
             "starter": fingerprint(exercise.starter),
-            "names": _own_names(lesson, exercise),
+            "names": _answer_names(lesson, exercise),
         }
         for exercise in lesson.exercises
         for check in exercise.checks
@@ -38,7 +29,7 @@ def setup_source(lesson: Lesson) -> str:
     return "\n".join(
         [
             f"# {say('notebook.setup')}",
-            f"from statelab import {', '.join(SETUP_NAMES)}",
+            f"from statelab import {_IMPORTED}",
             "",
             f"begin({_literal(lesson.name)}, language={_literal(lesson.language)}, checks=[",
             *(f"    {_literal(entry)}," for entry in entries),
@@ -62,7 +53,7 @@ def check_source(check: Check, *, hidden: bool = True) -> str:
 def names_taken_by_checks(exercise: Exercise) -> set[str]:
     """The names that the exercise's checks read from its answer cell."""
     used = {name for check in exercise.checks for name in used_names(check_source(check))}
-    return used & bound_names(exercise.answer)
+    return used & defined_names(exercise.answer)
 
 
 def lines_binding(lesson: Lesson, name: str, *, apart_from: Exercise | None = None) -> list[int]:
@@ -73,13 +64,13 @@ def lines_binding(lesson: Lesson, name: str, *, apart_from: Exercise | None = No
         if exercise is not apart_from and exercise.kind != "written":
             cells += [(exercise.starter_line, exercise.starter)]
             cells += [(exercise.answer_line, exercise.answer)]
-    return [line for line, source in cells if name in bound_names(source)]
+    return [line for line, source in cells if name in defined_names(source)]
 
 
-def _own_names(lesson: Lesson, exercise: Exercise) -> list[str]:
+def _answer_names(lesson: Lesson, exercise: Exercise) -> list[str]:
     # A name that only the model answer has would give it away, and a learner need not use it.
     names = names_taken_by_checks(exercise)
-    names |= bound_names(exercise.starter) & bound_names(exercise.answer)
+    names |= defined_names(exercise.starter) & defined_names(exercise.answer)
     return sorted(name for name in names if not lines_binding(lesson, name, apart_from=exercise))
 
 

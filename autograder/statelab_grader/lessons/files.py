@@ -4,16 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from statelab.errors import StatelabError
-from statelab_grader.locale import say
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-
-
-def bundled_lessons() -> Path:
-    """The folder of the course's lessons: inside a wheel, or at the top of a checkout."""
-    packaged = _PACKAGE / "solutions"
-    return packaged if packaged.is_dir() else _PACKAGE.parents[1] / "solutions"
+from statelab_grader.locale import user_error
 
 
 def is_lesson_name(name: str) -> bool:
@@ -25,7 +16,7 @@ def lesson_files(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if not path.is_dir():
-        raise StatelabError(say("authoring.no_such_path", path=path))
+        raise user_error("authoring.no_such_path", path=path)
     return [
         file
         for file in sorted(path.glob("*.py"))
@@ -37,13 +28,13 @@ def named_lessons(folder: Path, names: Sequence[str]) -> list[Path]:
     """The lessons of `folder` with these names, numbers or paths; all of them for no name."""
     files = lesson_files(folder)
     if not files:
-        raise StatelabError(say("authoring.no_lessons", path=folder))
+        raise user_error("authoring.no_lessons", path=folder)
     chosen = set()
     for name in names:
         stem = Path(name).stem
         matches = {file for file in files if stem in (file.stem, file.stem.partition("_")[0])}
         if not matches:
             known = ", ".join(file.stem for file in files)
-            raise StatelabError(say("authoring.no_lesson", name=name, known=known))
+            raise user_error("authoring.no_lesson", name=name, known=known)
         chosen |= matches
     return sorted(chosen) or files

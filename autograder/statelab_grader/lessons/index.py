@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from nbformat import NotebookNode
 
-from statelab.locale import speaking
 from statelab_grader.lessons.model import Lesson
 from statelab_grader.lessons.notebooks import FORMAT, notebook_of
-from statelab_grader.lessons.translations import translated
+from statelab_grader.lessons.translating.translations import translated
 from statelab_grader.locale import say
+from statelab_grader.statelab_api import use_language
 
 
 def index_markdown(lessons: Sequence[Lesson], language: str) -> str:
     lessons = [translated(lesson, language) for lesson in lessons]
-    with speaking(language):
+    with use_language(language):
         columns = ("lesson", "teaches", "minutes", "sittings", "exercises", "points")
         return "\n".join(
             [
@@ -23,8 +23,8 @@ def index_markdown(lessons: Sequence[Lesson], language: str) -> str:
                 "",
                 _row(*(say(f"notebook.index.{column}") for column in columns)),
                 "|:--|:--|--:|--:|--:|--:|",
-                *(_row(_link(lesson), lesson.teaches, *_figures([lesson])) for lesson in lessons),
-                _row(f"**{say('notebook.index.total')}**", "", *_figures(lessons)),
+                *(_row(_link(lesson), lesson.teaches, *_totals([lesson])) for lesson in lessons),
+                _row(f"**{say('notebook.index.total')}**", "", *_totals(lessons)),
             ]
         )
 
@@ -47,7 +47,7 @@ def _link(lesson: Lesson) -> str:
     return f"[{label}]({lesson.name}.ipynb)"
 
 
-def _figures(lessons: Sequence[Lesson]) -> tuple[str, ...]:
+def _totals(lessons: Sequence[Lesson]) -> tuple[str, ...]:
     return (
         str(sum(lesson.minutes for lesson in lessons)),
         str(sum(lesson.sittings for lesson in lessons)),

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import jupytext
 
-from statelab.notebook_file import decode
 from statelab_grader.lessons.model import LessonError
 from statelab_grader.lessons.python_source import parse
 from statelab_grader.locale import say
+from statelab_grader.statelab_api import decode
 
 MAX_BYTES = 2_000_000
 

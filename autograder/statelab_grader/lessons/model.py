@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from statelab.errors import StatelabError
-from statelab.locale import DEFAULT_LANGUAGE
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, StatelabError
 
 Kind = Literal["predict", "build", "repair", "design", "written"]
 
@@ -19,7 +18,7 @@ class LessonError(StatelabError):
 
 
 @dataclass(frozen=True)
-class Cell:
+class LessonCell:
     """Prose, or an example."""
 
     id: str
@@ -90,7 +89,7 @@ class Lesson:
     title: str
     minutes: int
     teaches: str
-    parts: tuple[Cell | Exercise, ...]
+    parts: tuple[LessonCell | Exercise, ...]
     language: str = DEFAULT_LANGUAGE
     breaks: tuple[int, ...] = ()  # the positions of the parts that begin a new sitting
 
@@ -103,8 +102,10 @@ class Lesson:
         return tuple(part for part in self.parts if isinstance(part, Exercise))
 
     @property
-    def examples(self) -> tuple[Cell, ...]:
-        return tuple(part for part in self.parts if isinstance(part, Cell) and not part.is_prose)
+    def examples(self) -> tuple[LessonCell, ...]:
+        return tuple(
+            part for part in self.parts if isinstance(part, LessonCell) and not part.is_prose
+        )
 
     @property
     def names_cases(self) -> bool:

@@ -8,14 +8,12 @@ import nbformat
 from jinja2 import Environment, PackageLoader
 from nbformat import NotebookNode
 
-from statelab.checking.wording import byline
-from statelab.errors import StatelabError
-from statelab.locale import DEFAULT_LANGUAGE, speaking
 from statelab_grader.lessons.cases import case_names
 from statelab_grader.lessons.code_cells import PROGRESS_SOURCE, check_source, setup_source
-from statelab_grader.lessons.model import Cell, Exercise, Lesson
-from statelab_grader.lessons.translations import languages, translated
-from statelab_grader.locale import say
+from statelab_grader.lessons.model import Exercise, Lesson, LessonCell
+from statelab_grader.lessons.translating.translations import languages, translated
+from statelab_grader.locale import say, user_error
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, StatelabError, byline, use_language
 
 FORMAT = 1
 
@@ -24,22 +22,18 @@ _TEMPLATES = Environment(loader=PackageLoader("statelab_grader.lessons"), autoes
 
 def source_notebook(lesson: Lesson, language: str = DEFAULT_LANGUAGE) -> NotebookNode:
     """The instructor's notebook: with answers and whole checks, and each starter in metadata."""
-    with speaking(language):
+    with use_language(language):
         cells = list(_cells(translated(lesson, language)))
-    blanks, cases = _blank_written_answers(lesson), _translated_cases(lesson)
-    for cell in cells:
-        if cell["id"] in cases:
-            cell["metadata"]["statelab"]["cases"] = cases[cell["id"]]
-        if cell["id"] in blanks:
-            cell["metadata"]["statelab"]["blanks"] = blanks[cell["id"]]
+    if lesson.names_cases or any(exercise.kind == "written" for exercise in lesson.exercises):
+        _add_wording_of_each_language(lesson, cells)
     return notebook_of(cells, {"lesson": lesson.name, "language": language, "format": FORMAT})
 
 
 def release_notebook(lesson: Lesson, language: str = DEFAULT_LANGUAGE) -> NotebookNode:
     """The learner's notebook, as `nbgrader generate_assignment` derives it from the source."""
-    from statelab_grader.lessons.starters import released  # nbgrader is slow to import
+    from statelab_grader.lessons.starters import to_release  # nbgrader is slow to import
 
-    return released(source_notebook(lesson, language))
+    return to_release(source_notebook(lesson, language))
 
 
 def answered_notebook(
@@ -58,7 +52,7 @@ def answered_notebook(
 
 def no_such_exercise(lesson: Lesson, name: str) -> StatelabError:
     known = ", ".join(exercise.id for exercise in lesson.exercises)
-    return StatelabError(say("authoring.no_exercise", lesson=lesson.name, name=name, known=known))
+    return user_error("authoring.no_exercise", lesson=lesson.name, name=name, known=known)
 
 
 def notebook_of(cells: Sequence[Mapping[str, Any]], about: Mapping[str, object]) -> NotebookNode:
@@ -70,26 +64,18 @@ def notebook_of(cells: Sequence[Mapping[str, Any]], about: Mapping[str, object])
     return notebook
 
 
-def _blank_written_answers(lesson: Lesson) -> dict[str, list[str]]:
-    """Each one's starter in every language, by which grading knows that it was left alone."""
-    blanks: dict[str, list[str]] = {}
-    has_written = any(exercise.kind == "written" for exercise in lesson.exercises)
-    for language in languages(lesson) if has_written else ():
+def _add_wording_of_each_language(lesson: Lesson, cells: Sequence[dict[str, Any]]) -> None:
+    """Grading reads one source notebook, whichever language a student has."""
+    metadata = {cell["id"]: cell["metadata"]["statelab"] for cell in cells}
+    for language in languages(lesson):
         for exercise in translated(lesson, language).exercises:
-            if exercise.kind == "written":
-                with speaking(language):
-                    blanks.setdefault(exercise.cell_id, []).append(_starter(exercise))
-    return blanks
-
-
-def _translated_cases(lesson: Lesson) -> dict[str, dict[str, list[str]]]:
-    """Each check's cases in every language, so that feedback names them in the student's own."""
-    cases: dict[str, dict[str, list[str]]] = {}
-    for language in languages(lesson) if lesson.names_cases else ():
-        for exercise in translated(lesson, language).exercises:
-            for check in exercise.checks:
-                cases.setdefault(check.cell_id, {})[language] = case_names(check.visible)
-    return cases
+            if exercise.kind == "written":  # to know that the answer was left blank
+                with use_language(language):
+                    metadata[exercise.cell_id].setdefault("blanks", []).append(_starter(exercise))
+            if lesson.names_cases:  # for feedback to name them in the student's language
+                for check in exercise.checks:
+                    cases = metadata[check.cell_id].setdefault("cases", {})
+                    cases[language] = case_names(check.visible)
 
 
 def _starter(exercise: Exercise) -> str:
@@ -105,7 +91,7 @@ def _cells(lesson: Lesson) -> Iterator[dict[str, Any]]:
             yield _cell(f"break-{number}", "prose", f"> {advice}")
         if part is lesson.parts[-1]:
             yield _cell("progress", "progress", PROGRESS_SOURCE, is_code=True)
-        if isinstance(part, Cell):
+        if isinstance(part, LessonCell):
             role = "prose" if part.is_prose else "example"
             yield _cell(part.id, role, part.source, is_code=not part.is_prose)
         else:

@@ -2,14 +2,10 @@
 
 import ast
 import io
-import symtable
 import tokenize
-from collections.abc import Iterator
 from functools import cache
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+from statelab_grader.statelab_api import Definition, bindings, global_names
 
 
 @cache
@@ -20,31 +16,16 @@ def parse(source: str) -> ast.Module:
 
 
 @cache
-def bound_names(source: str) -> frozenset[str]:
+def defined_names(source: str) -> frozenset[str]:
     """The names that running the cell binds in the notebook, apart from its imports."""
-    return frozenset(_bindings(parse(source)))
-
-
-def _bindings(node: ast.AST) -> Iterator[str]:
-    if isinstance(node, Definition):
-        yield node.name
-    elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-        yield node.id
-    elif not isinstance(node, (ast.Lambda, *_COMPREHENSIONS)):
-        for child in ast.iter_child_nodes(node):
-            yield from _bindings(child)
+    return frozenset(each.name for each in bindings(parse(source)) if each.kind != "import")
 
 
 def used_names(source: str) -> set[str]:
     """The notebook's names that the cell reads, inside its functions too."""
     # Inside a coroutine `await` is legal, and a name that the cell binds for itself is local.
     wrapped = f"async def cell():\n{indented(source)}\n    pass"
-    tables, names = [symtable.symtable(wrapped, "<cell>", "exec")], set()
-    while tables:
-        table = tables.pop()
-        tables.extend(table.get_children())
-        names |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
-    return names
+    return global_names(compile(wrapped, "<cell>", "exec"))
 
 
 @cache

@@ -7,17 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast, get_args
 
+from statelab_grader.lessons import python_source
 from statelab_grader.lessons.cases import case_names
 from statelab_grader.lessons.files import is_lesson_name
 from statelab_grader.lessons.markers import MarkedCell, marked_cells
-from statelab_grader.lessons.model import Cell, Check, Exercise, Kind, Lesson, LessonError, Variant
-from statelab_grader.lessons.python_source import (
-    bound_names,
-    indented,
-    is_only_definitions,
-    parse,
-    spliced,
+from statelab_grader.lessons.model import (
+    Check,
+    Exercise,
+    Kind,
+    Lesson,
+    LessonCell,
+    LessonError,
+    Variant,
 )
+from statelab_grader.lessons.python_source import indented
 
 MAX_ID_LENGTH = 56  # nbformat allows 64, and the builder adds a suffix
 
@@ -64,11 +67,11 @@ def read_lesson(path: Path) -> Lesson:
     title = title_in(first.source)
     if not first.is_prose or "id" not in first.options or not title:
         raise first.mistake("first_cell")
-    parts: list[Cell | Exercise] = []
+    parts: list[LessonCell | Exercise] = []
     taken: dict[str, int] = {}
     breaks = []
     as_functions = _names_cases(cells)
-    for head, *members in _groups(cells):
+    for head, *members in _group_by_exercise(cells):
         is_exercise = "exercise" in head.options
         part = _exercise(head, members, as_functions) if is_exercise else _cell(head, first)
         if _NEW_SITTING in head.options:
@@ -99,9 +102,9 @@ def title_in(markdown: str) -> str | None:
 
 
 def _names_cases(cells: Sequence[MarkedCell]) -> bool:
-    """Then its checks become functions. A lesson without cases may share names between them."""
+    """With cases, checks become functions. Without, they may share names with each other."""
     code = [cell for cell in cells if not cell.is_prose]
-    if any("case" in bound_names(cell.source) for cell in code):
+    if any("case" in python_source.defined_names(cell.source) for cell in code):
         return False
     return any(case_names(cell.source) for cell in code if _role(cell) == "check")
 
@@ -110,7 +113,7 @@ def _role(cell: MarkedCell) -> str | None:
     return next((option for option in cell.options if option in _ROLES), None)
 
 
-def _groups(cells: Sequence[MarkedCell]) -> list[list[MarkedCell]]:
+def _group_by_exercise(cells: Sequence[MarkedCell]) -> list[list[MarkedCell]]:
     """Each prose or example cell alone, and each prompt with the cells of its exercise."""
     groups: list[list[MarkedCell]] = []
     for cell in cells:
@@ -125,34 +128,34 @@ def _groups(cells: Sequence[MarkedCell]) -> list[list[MarkedCell]]:
     return groups
 
 
-def _cell_ids(part: Cell | Exercise) -> set[str]:
-    if isinstance(part, Cell):
+def _cell_ids(part: LessonCell | Exercise) -> set[str]:
+    if isinstance(part, LessonCell):
         return {part.id}
     generated = {f"{part.id}-{suffix}" for suffix in _GENERATED_SUFFIXES}
     return generated | {check.cell_id for check in part.checks}
 
 
-def _cell(cell: MarkedCell, first: MarkedCell) -> Cell:
+def _cell(cell: MarkedCell, first: MarkedCell) -> LessonCell:
     cell.allow_only(("id", "minutes", "teaches") if cell is first else ("id", _NEW_SITTING))
     cell_id = _identifier(cell, cell.required("id"))
     if re.fullmatch(r"setup|progress|break-\d+", cell_id):
         raise cell.mistake("reserved_id", id=cell_id)
     if not cell.source:
         raise cell.mistake("empty")
-    return Cell(cell_id, cell.is_prose, cell.source, cell.line)
+    return LessonCell(cell_id, cell.is_prose, cell.source, cell.line)
 
 
 def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell], as_functions: bool) -> Exercise:
     kind = _kind(prompt)
-    of_this_kind = "points" if kind == "written" else "findings_ok"
-    prompt.allow_only(("exercise", "kind", "title", of_this_kind, _NEW_SITTING))
+    kind_option = "points" if kind == "written" else "findings_ok"
+    prompt.allow_only(("exercise", "kind", "title", kind_option, _NEW_SITTING))
     if not prompt.is_prose:
         raise prompt.mistake("must_be_prose")
     if not prompt.source:
         raise prompt.mistake("empty")
     exercise_id, title = _identifier(prompt, prompt.required("exercise")), prompt.required("title")
     for member in members:
-        _validate(member, kind)
+        _validate_member(member, kind)
         if as_functions and _role(member) in ("check", "hidden"):
             _require_function_body(member)
 
@@ -174,13 +177,10 @@ def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell], as_functions: b
     else:
         starter, rubric = one("starter"), ""
         if kind == "predict" or not every("check"):
-            one("check")
+            one("check")  # raises if it is missing, or if a prediction has two
     answer, why = one("answer"), at_most_one("why")
     whole_answer = _whole_cell(answer, starter.source if starter else "")
-    checks = tuple(
-        replace(check, is_function=as_functions)
-        for check in _checks(members, exercise_id, title, kind)
-    )
+    checks = _checks(members, exercise_id, title, kind, as_functions)
     return Exercise(
         id=exercise_id,
         title=title,
@@ -196,7 +196,7 @@ def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell], as_functions: b
         checks=checks,
         hints=tuple(hint.source for hint in every("hint")),
         wrong=tuple(
-            Variant(_whole_cell(cell, whole_answer), cell.line, _fails(cell))
+            Variant(_whole_cell(cell, whole_answer), cell.line, _stated_reasons(cell))
             for cell in every("wrong")
         ),
         right=tuple(Variant(_whole_cell(cell, whole_answer), cell.line) for cell in every("right")),
@@ -209,7 +209,7 @@ def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell], as_functions: b
 
 def _require_function_body(cell: MarkedCell) -> None:
     try:
-        parse(f"def check():\n{indented(cell.source)}")
+        python_source.parse(f"def check():\n{indented(cell.source)}")
     except SyntaxError as error:
         raise cell.mistake("not_function_body", cause=error.msg) from error
 
@@ -228,7 +228,7 @@ def _kind(prompt: MarkedCell) -> Kind:
     return cast(Kind, kind)
 
 
-def _validate(member: MarkedCell, kind: Kind) -> None:
+def _validate_member(member: MarkedCell, kind: Kind) -> None:
     role = _role(member) or ""
     if role not in _OTHER_ROLES.get(kind, _AUTOGRADED_ROLES):
         raise member.mistake("role_not_for_kind", role=role, kind=kind)
@@ -238,13 +238,15 @@ def _validate(member: MarkedCell, kind: Kind) -> None:
     is_prose = kind == "written" or role in _PROSE_ROLES
     if member.is_prose != is_prose:
         raise member.mistake("must_be_prose" if is_prose else "must_be_code")
-    if not member.source or (role in ("check", "hidden") and not parse(member.source).body):
+    if not member.source or (
+        role in ("check", "hidden") and not python_source.parse(member.source).body
+    ):
         raise member.mistake("empty")
 
 
 def _checks(
-    members: Sequence[MarkedCell], exercise_id: str, title: str, kind: Kind
-) -> Iterator[Check]:
+    members: Sequence[MarkedCell], exercise_id: str, title: str, kind: Kind, as_functions: bool
+) -> tuple[Check, ...]:
     checks: dict[str, Check] = {}
     for cell in members:
         if _role(cell) == "check":
@@ -261,30 +263,39 @@ def _checks(
                 visible=cell.source,
                 hidden="",
                 line=cell.line,
+                is_function=as_functions,
             )
         elif _role(cell) == "hidden":
             if not checks:
                 raise cell.mistake("hidden_before_check")
             above = next(reversed(checks.values()))
             checks[above.id] = replace(above, hidden=f"{above.hidden}\n{cell.source}".strip("\n"))
-    return iter(checks.values())
+    return tuple(checks.values())
 
 
 def _whole_cell(cell: MarkedCell, base: str) -> str:
-    if cell.is_prose or "whole" in cell.options or not is_only_definitions(cell.source):
+    if (
+        cell.is_prose
+        or "whole" in cell.options
+        or not python_source.is_only_definitions(cell.source)
+    ):
         return cell.source
-    if not parse(base).body:
+    if not python_source.parse(base).body:
         return cell.source
-    if (whole := spliced(base, cell.source)) is None:
+    if (whole := python_source.spliced(base, cell.source)) is None:
         raise cell.mistake("replaces_nothing")
     return whole
 
 
 def _starter_fails(starter: MarkedCell | None, kind: Kind) -> tuple[str, ...]:
-    return _fails(starter) if starter and (kind == "repair" or "fails" in starter.options) else ()
+    return (
+        _stated_reasons(starter)
+        if starter and (kind == "repair" or "fails" in starter.options)
+        else ()
+    )
 
 
-def _fails(cell: MarkedCell) -> tuple[str, ...]:
+def _stated_reasons(cell: MarkedCell) -> tuple[str, ...]:
     return tuple(cell.required("fails").split())
 
 
@@ -298,4 +309,5 @@ def _number(cell: MarkedCell, option: str) -> float:
     text = cell.required(option)
     if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,6})?", text) or float(text) == 0:
         raise cell.mistake("bad_number", option=option, value=text)
-    return int(number) if (number := float(text)).is_integer() else number
+    number = float(text)
+    return int(number) if number.is_integer() else number

@@ -35,7 +35,7 @@ def release_preprocessors() -> list[type]:
     return [InsertStarters if step is ClearSolutions else step for step in stock]
 
 
-def released(source: NotebookNode) -> NotebookNode:
+def to_release(source: NotebookNode) -> NotebookNode:
     """What `generate_assignment` makes of `source`, without a gradebook."""
     notebook, resources = copy.deepcopy(source), dict[str, Any]()
     for step in release_preprocessors():

@@ -12,17 +12,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from statelab.errors import StatelabError
-from statelab_grader.locale import say
+from statelab_grader.locale import say, user_error
+from statelab_grader.statelab_api import StatelabError
 
-MOST_MEGABYTES = 4096  # unpacked
-MOST_FILES = 100_000
-DEEPEST = 3  # zips within zips
+MAX_MEGABYTES = 4096  # unpacked
+MAX_FILES = 100_000
+MAX_DEPTH = 3  # zips within zips
 
 _JUNK = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "venv", "node_modules"}
 _UTF8_FLAG = 0x800
-_LONGEST_NAME = 120  # bytes
-_MOST_FOLDERS = 12
+_MAX_NAME_LENGTH = 120  # bytes
+_MAX_FOLDERS = 12
 
 
 class Unreadable(StatelabError):
@@ -44,41 +44,42 @@ class Member:
         return self.parts[-1].lower().endswith(".zip")
 
 
-class Allowance:
+class UnpackBudget:
     """What one import may still unpack, going by the sizes that zips declare and are held to."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._bytes, self._files = path, MOST_MEGABYTES * 2**20, MOST_FILES
+        self._path, self._bytes, self._files = path, MAX_MEGABYTES * 2**20, MAX_FILES
 
     def spend(self, size: int, files: int) -> None:
         self._bytes, self._files = self._bytes - size, self._files - files
         if self._bytes < 0 or self._files < 0:
-            limits = {"megabytes": MOST_MEGABYTES, "files": MOST_FILES}
-            raise StatelabError(say("lms.archive.too_large", path=self._path, **limits))
+            limits = {"megabytes": MAX_MEGABYTES, "files": MAX_FILES}
+            raise user_error("lms.archive.too_large", path=self._path, **limits)
 
 
 @contextlib.contextmanager
-def members_of(path: Path, allowance: Allowance) -> Iterator[list[Member]]:
+def open_members(path: Path, budget: UnpackBudget) -> Iterator[list[Member]]:
     """Of a folder or a zip. Any other file is its own only member."""
     with contextlib.ExitStack() as stack:
         try:
             size = path.stat().st_size
             if path.is_dir():
-                members = list(_in_folder(path, allowance))
+                members = list(_in_folder(path, budget))
             elif path.suffix.lower() == ".ipynb":
-                members = [_member(path.name, size, functools.partial(_read_file, path))]
+                read = functools.partial(_read_file, path)
+                members = [Member(_safe_parts(path.name), size, read)]
             else:
-                Allowance(path).spend(size, 0)  # before even its list of files is read
+                UnpackBudget(path).spend(size, 0)  # before even its list of files is read
                 archive = stack.enter_context(zipfile.ZipFile(path))
-                members = _in_zip(archive, (), allowance)
+                members = _in_zip(archive, (), budget)
         except OSError as error:
-            raise StatelabError(say("lms.unreadable", path=path, cause=error.strerror)) from None
+            raise user_error("lms.unreadable", path=path, cause=error.strerror) from None
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
-            raise StatelabError(say("lms.archive.not_a_zip", path=path)) from None
+            raise user_error("lms.archive.not_a_zip", path=path) from None
         yield [member for member in members if member.parts]
 
 
-def inside(member: Member, allowance: Allowance, most_bytes: int | None = None) -> list[Member]:
+def unzip(member: Member, budget: UnpackBudget, max_bytes: int | None = None) -> list[Member]:
     """An inner zip's files, as if it were a folder of its name."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(member.read()))
@@ -86,32 +87,32 @@ def inside(member: Member, allowance: Allowance, most_bytes: int | None = None) 
         raise Unreadable(say("lms.archive.damaged", file=member.name)) from None
     folder = (*member.parts[:-1], member.parts[-1][: -len(".zip")] or "zip")
     # One student's zip must not use up what the whole class is allowed.
-    members = _in_zip(archive, folder, allowance if most_bytes is None else None)
-    if most_bytes is not None and sum(each.size for each in members) > most_bytes:
-        raise too_large(member.name, most_bytes)
+    members = _in_zip(archive, folder, budget if max_bytes is None else None)
+    if max_bytes is not None and sum(each.size for each in members) > max_bytes:
+        raise too_large(member.name, max_bytes)
     return members
 
 
-def too_large(name: str, most_bytes: int) -> Unreadable:
-    return Unreadable(say("lms.archive.file_too_large", file=name, megabytes=most_bytes // 2**20))
+def too_large(name: str, max_bytes: int) -> Unreadable:
+    return Unreadable(say("lms.archive.file_too_large", file=name, megabytes=max_bytes // 2**20))
 
 
-def _in_folder(folder: Path, allowance: Allowance) -> Iterator[Member]:
+def _in_folder(folder: Path, budget: UnpackBudget) -> Iterator[Member]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not _is_junk(name))
         for path in (Path(parent, name) for name in sorted(names)):
             if stat.S_ISREG((about := path.lstat()).st_mode):  # a link could lead to the answers
-                allowance.spend(about.st_size, 1)
+                budget.spend(about.st_size, 1)
                 name = _decoded(os.fsencode(path.relative_to(folder).as_posix()))
-                yield _member(name, about.st_size, functools.partial(_read_file, path))
+                yield Member(_safe_parts(name), about.st_size, functools.partial(_read_file, path))
 
 
 def _in_zip(
-    archive: zipfile.ZipFile, folder: tuple[str, ...], allowance: Allowance | None
+    archive: zipfile.ZipFile, folder: tuple[str, ...], budget: UnpackBudget | None
 ) -> list[Member]:
     entries = archive.infolist()
-    if allowance:
-        allowance.spend(sum(entry.file_size for entry in entries), len(entries))
+    if budget:
+        budget.spend(sum(entry.file_size for entry in entries), len(entries))
     members = []
     for entry in entries:
         name = entry.filename
@@ -120,26 +121,26 @@ def _in_zip(
                 name = _decoded(name.encode("cp437"))
         if not name.endswith(("/", "\\")) and not stat.S_ISLNK(entry.external_attr >> 16):
             read = functools.partial(_read_entry, archive, entry, name)
-            if parts := _member(name, entry.file_size, read).parts:
+            if parts := _safe_parts(name):
                 members.append(Member((*folder, *parts), entry.file_size, read))
     return members
 
 
-def _member(name: str, size: int, read: Callable[[], bytes]) -> Member:
-    """One that is junk has no parts."""
+def _safe_parts(name: str) -> tuple[str, ...]:
+    """Junk has none."""
     parts = re.split(r"[/\\]", unicodedata.normalize("NFC", name))
     parts = [part for part in parts if part.strip(". ")]
-    if any(map(_is_junk, parts)):
-        parts = []
-    parts = parts[:_MOST_FOLDERS][: len(parts) - 1] + parts[-1:]
-    return Member(tuple(re.sub(r'[\x00-\x1f\x7f-\x9f<>:"|?*]', "_", p) for p in parts), size, read)
+    if not parts or any(map(_is_junk, parts)):
+        return ()
+    *folders, file = (re.sub(r'[\x00-\x1f\x7f-\x9f<>:"|?*]', "_", part) for part in parts)
+    return (*folders[:_MAX_FOLDERS], file)
 
 
-def fitting(part: str) -> str:
+def shorten_name(part: str) -> str:
     """A file's name, short enough for any file system, and with its ending."""
     encoded = part.encode()
-    if len(encoded) > _LONGEST_NAME:
-        encoded = encoded[: _LONGEST_NAME - 20] + b"~" + encoded[-19:]
+    if len(encoded) > _MAX_NAME_LENGTH:
+        encoded = encoded[: _MAX_NAME_LENGTH - 20] + b"~" + encoded[-19:]
     return encoded.decode(errors="ignore").strip(". ") or "_"
 
 

@@ -1,10 +1,8 @@
 """What a column holds, going by its heading in English or Korean."""
 
 import re
-import unicodedata
 
-# Those that can be a student's id, the likeliest first.
-IDENTITIES = ("login", "number", "id")
+from statelab_grader.course.students import normalized
 
 _SPELLINGS = {
     "login": "sisloginid login loginid loginname username user netid account"
@@ -30,16 +28,13 @@ _MEANINGS = {word: name for name, words in _SPELLINGS.items() for word in words.
 
 
 def meaning(heading: str) -> str | None:
-    word = squashed(heading[:200])
+    word = normalized(heading[:200])
     if word in _MEANINGS:
         return _MEANINGS[word]
     if "수정" in word:  # "last modified", of the submission or of the grade
         return "submitted" if "제출" in word else "graded" if re.search("성적|채점", word) else None
     # "학번 (Student ID)", "Email (school)"
     before, bracket, _ = heading.partition("(")
-    return _MEANINGS.get(squashed(before)) if bracket and not re.search(r"\d\)", heading) else None
-
-
-def squashed(text: str) -> str:
-    """Only its letters and digits, so that case, spacing and composition make no difference."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
+    return (
+        _MEANINGS.get(normalized(before)) if bracket and not re.search(r"\d\)", heading) else None
+    )

@@ -1,4 +1,4 @@
-"""Reads the rows of a CSV or xlsx file, however it was saved. Every cell comes out as text."""
+"""Reads a CSV or xlsx file as rows of text, however it was saved, and writes a CSV file."""
 
 import csv
 import io
@@ -7,22 +7,27 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from statelab.errors import StatelabError
+from statelab_grader.course.scores import format_points
 from statelab_grader.lms.headings import meaning
-from statelab_grader.locale import say
+from statelab_grader.locale import user_error
+from statelab_grader.statelab_api import StatelabError
 
-MOST_MEGABYTES = 20
-MOST_ROWS = 20_000
-_MOST_UNPACKED = 200 * 2**20
-_MOST_COLUMNS = 2000
+MAX_MEGABYTES = 20
+MAX_ROWS = 20_000
+_MAX_UNPACKED = 200 * 2**20
+_MAX_COLUMNS = 2000
 _TITLE_ROWS = 40
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\u202a-\u202e\x00-\x08\x0e-\x1b]")
+# Also after a semicolon, where a spreadsheet in many locales starts a new cell.
+_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # typed in full width
+
+CsvValue = str | float | None
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Table:
     path: Path
     headings: tuple[str, ...]
     rows: tuple[Row, ...]
+    known_headings: int  # how many of them we know
 
     def error(self, entry: str, **values: object) -> StatelabError:
         return _error(self.path, entry, **values)
@@ -46,34 +52,32 @@ class Table:
 
 def read_table(path: Path, heading: str = "") -> Table:
     """Its header is the row with the most headings that we know, `heading` among them."""
-    content = _content(path)
+    content = _read_bytes(path)
     if content.startswith(b"PK"):
-        sheets = {name: _table(path, rows, heading) for name, rows in _sheets(path, content)}
-        tables = {name: table for name, (known, table) in sheets.items() if known and table.rows}
-        if len({(table.headings, table.rows) for table in tables.values()}) > 1:
-            raise _error(path, "sheets", names=", ".join(tables))
-        known, table = max(
-            sheets.values(), key=lambda read: bool(read[0] and read[1].rows), default=(0, None)
-        )
+        sheets = _read_sheets(path, content, heading)
+        filled = {name: each for name, each in sheets.items() if each.known_headings and each.rows}
+        if len({(each.headings, each.rows) for each in filled.values()}) > 1:
+            raise _error(path, "sheets", names=", ".join(filled))
+        table = next(iter((filled or sheets).values()), None)
     else:
-        known, table = _delimited(path, _text(path, content), heading)
-    if not known or not table:
+        table = _read_csv(path, _text(path, content), heading)
+    if not table or not table.known_headings:
         raise _error(path, "no_header")
     return table
 
 
 def _error(path: Path, entry: str, **values: object) -> StatelabError:
-    return StatelabError(say(f"lms.table.{entry}", path=path, **values))
+    return user_error(f"lms.table.{entry}", path=path, **values)
 
 
-def _content(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            content = file.read(MOST_MEGABYTES * 2**20 + 1)
+            content = file.read(MAX_MEGABYTES * 2**20 + 1)
     except OSError as error:
-        raise StatelabError(say("lms.unreadable", path=path, cause=error.strerror)) from None
-    if len(content) > MOST_MEGABYTES * 2**20:
-        raise _error(path, "too_large", megabytes=MOST_MEGABYTES, rows=MOST_ROWS)
+        raise user_error("lms.unreadable", path=path, cause=error.strerror) from None
+    if len(content) > MAX_MEGABYTES * 2**20:
+        raise _error(path, "too_large", megabytes=MAX_MEGABYTES, rows=MAX_ROWS)
     if content.startswith((b"\xd0\xcf\x11\xe0", b"%PDF")):
         raise _error(path, "other_format")
     return content
@@ -104,10 +108,10 @@ def _decoded(content: bytes, encoding: str) -> str:
         return ""
 
 
-def _delimited(path: Path, text: str, heading: str) -> tuple[int, Table]:
-    def rows(delimiter: str, most: int) -> Iterator[Row]:
+def _read_csv(path: Path, text: str, heading: str) -> Table:
+    def rows(delimiter: str, max_rows: int) -> Iterator[Row]:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        for number in range(1, most + 1):
+        for number in range(1, max_rows + 1):
             start = reader.line_num
             try:
                 if (cells := next(reader, None)) is None:
@@ -115,17 +119,18 @@ def _delimited(path: Path, text: str, heading: str) -> tuple[int, Table]:
             except csv.Error:
                 raise _error(path, "quote", row=number) from None
             own = lines[start : reader.line_num]
-            if most > _TITLE_ROWS and len(own) > 1 and _swallowed_rows(own, delimiter):
+            if max_rows > _TITLE_ROWS and len(own) > 1 and _swallowed_rows(own, delimiter):
                 raise _error(path, "quote", row=number)
             yield Row(number, tuple(map(_cleaned, cells)))
 
     lines = list(io.StringIO(re.sub("\r\r?\n", "\n", text).lstrip("\ufeff"), newline=""))
-    best = max(",;\t|", key=lambda each: _table(path, rows(each, _TITLE_ROWS), heading)[0])
-    known, table = _table(path, rows(best, len(lines) + _TITLE_ROWS + 1), heading)
-    for row in table.rows if known else ():
+    samples = {each: _table(path, rows(each, _TITLE_ROWS), heading) for each in ",;\t|"}
+    best = max(samples, key=lambda delimiter: samples[delimiter].known_headings)
+    table = _table(path, rows(best, len(lines) + _TITLE_ROWS + 1), heading)
+    for row in table.rows if table.known_headings else ():
         if any(row.cells[len(table.headings) :]):
             raise _error(path, "too_wide", row=row.number, delimiter=repr(best))
-    return known, table
+    return table
 
 
 def _swallowed_rows(lines: list[str], delimiter: str) -> bool:
@@ -137,31 +142,27 @@ def _swallowed_rows(lines: list[str], delimiter: str) -> bool:
     return all(line.count(delimiter) >= len(row) - 1 > 0 for line in lines)
 
 
-def _sheets(path: Path, content: bytes) -> list[tuple[str, list[Row]]]:
+def _read_sheets(path: Path, content: bytes, heading: str) -> dict[str, Table]:
     import openpyxl  # slow to import, and most rosters are CSV
 
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings():
-            if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED:
-                raise _error(path, "too_large", megabytes=MOST_MEGABYTES, rows=MOST_ROWS)
+            if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED:
+                raise _error(path, "too_large", megabytes=MAX_MEGABYTES, rows=MAX_ROWS)
             warnings.simplefilter("ignore")  # about styles and extensions, which we don't read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return [(sheet.title, list(_sheet_rows(path, sheet))) for sheet in visible]
+            return {sheet.title: _table(path, _sheet_rows(sheet), heading) for sheet in visible}
     except StatelabError:
         raise
     except Exception:  # openpyxl raises whatever its zip and XML parsers do
         raise _error(path, "other_format") from None
 
 
-def _sheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs write wrong ones
-    count = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        if any(texts := tuple(map(_cell_text, cells[:_MOST_COLUMNS]))):
-            if (count := count + 1) > MOST_ROWS:
-                raise _error(path, "too_large", megabytes=MOST_MEGABYTES, rows=MOST_ROWS)
-            yield Row(number, texts)
+        yield Row(number, tuple(map(_cell_text, cells[:_MAX_COLUMNS])))
 
 
 def _cell_text(cell: Any) -> str:
@@ -182,14 +183,13 @@ def _cleaned(cell: str) -> str:
     return re.sub(r"""^="(.*)"$|^'(?=[=+@-]|\d+$)""", r"\1", text)
 
 
-def _table(path: Path, rows: Iterator[Row] | list[Row], heading: str) -> tuple[int, Table]:
-    """How many of its headings we know, and the table."""
+def _table(path: Path, rows: Iterable[Row], heading: str) -> Table:
     filled = []
     for row in rows:
         if any(row.cells):
             filled.append(row)
-        if len(filled) > MOST_ROWS:
-            raise _error(path, "too_large", megabytes=MOST_MEGABYTES, rows=MOST_ROWS)
+        if len(filled) > MAX_ROWS:
+            raise _error(path, "too_large", megabytes=MAX_MEGABYTES, rows=MAX_ROWS)
 
     def known(row: Row) -> int:
         named = heading and heading.casefold() in map(str.casefold, row.cells)
@@ -197,4 +197,17 @@ def _table(path: Path, rows: Iterator[Row] | list[Row], heading: str) -> tuple[i
 
     header = max(filled[:_TITLE_ROWS], key=known, default=Row(0, ()))
     below = (row for row in filled if row.number > header.number and row.cells != header.cells)
-    return known(header), Table(path, header.cells, tuple(below))
+    return Table(path, header.cells, tuple(below), known(header))
+
+
+def as_csv(rows: Iterable[Sequence[CsvValue]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_csv_cell, row) for row in rows)
+    # Excel needs the mark to read UTF-8. Both platforms skip it.
+    return text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig")
+
+
+def _csv_cell(value: CsvValue) -> str:
+    if isinstance(value, str):
+        return _FORMULA.sub(r"\1'", " ".join(value.split()))
+    return "" if value is None else format_points(value)

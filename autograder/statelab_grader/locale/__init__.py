@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from statelab.locale import Catalogue
+from statelab_grader.statelab_api import Catalogue
 
 catalogue = Catalogue(Path(__file__).parent)
 say = catalogue.say
+user_error = catalogue.error

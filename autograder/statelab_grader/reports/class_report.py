@@ -1,68 +1,34 @@
 """The class report: one page that needs no other file, and says what to reteach."""
 
-from datetime import UTC, datetime
-from pathlib import Path
+from datetime import datetime
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-
-from statelab.checking.wording import column_names
-from statelab.errors import StatelabError
-from statelab.locale import as_html, current_language
-from statelab.timeline.page import assets
-from statelab_grader.course import Course
-from statelab_grader.lms.grade_files import number
-from statelab_grader.lms.moments import shown
-from statelab_grader.lms.packing import replacing
-from statelab_grader.lms.scores import open_register
-from statelab_grader.lms.term import zone_of
-from statelab_grader.locale import say
+from statelab_grader.course.dates import format_datetime
+from statelab_grader.course.folder import Course
 from statelab_grader.reports.feedback import timeline_of
-from statelab_grader.reports.mistakes import OUTCOMES, TAUGHT_IN
-from statelab_grader.reports.overview import BEHIND_BELOW, overview_of
-
-REPORT_FILE = "report.html"
-
-_STYLE = Path(__file__).parent / "templates" / "report.css"
+from statelab_grader.reports.mistakes import OUTCOMES
+from statelab_grader.reports.overview import BEHIND_BELOW, Overview
+from statelab_grader.reports.rendering import templates
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, TAUGHT_IN, assets, finding_title
 
 
-def write_report(course: Course, assignment: str | None = None, path: Path | None = None) -> Path:
-    now, zone = datetime.now(UTC).replace(tzinfo=None), zone_of(course)
-    with open_register(course, assignment) as register:
-        overview = overview_of(register, now)
-    if not overview.spreads:
-        raise StatelabError(say("report.nothing"))
-    templates = Environment(
-        loader=PackageLoader("statelab_grader.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def report_page(course: Course, overview: Overview, now: datetime) -> str:
+    zone = course.term.zone
     templates.filters.update(
-        code=as_html,
-        number=number,
         percent=_percent,
-        moment=lambda utc: shown(utc, zone),
+        datetime=lambda utc: format_datetime(utc, zone),
         timeline=timeline_of,
+        finding_title=finding_title,
     )
-    templates.globals.update(
-        say=say, column_names=column_names, outcomes=OUTCOMES, taught_in=TAUGHT_IN
-    )
-    page = templates.get_template("report.html").render(
-        language=current_language(),
+    templates.globals.update(outcomes=OUTCOMES, taught_in=TAUGHT_IN)
+    return templates.get_template("report.html").render(
+        language=DEFAULT_LANGUAGE,
         course=course.directory.course_id or course.root.name,
         now=now,
         overview=overview,
         behind_below=BEHIND_BELOW,
-        strays=[stray.relative_to(course.root) for stray in course.strays()],
-        style=Markup(_STYLE.read_text(encoding="utf-8")),
+        strays=[stray.relative_to(course.root) for stray in course.stray_files()],
         assets=assets(),
     )
-    path = path or course.root / REPORT_FILE
-    with replacing(path) as file:
-        file.write(page.encode(errors="replace"))
-    return path
 
 
 def _percent(share: float) -> str:

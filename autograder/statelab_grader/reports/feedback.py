@@ -5,25 +5,25 @@ import functools
 import math
 from dataclasses import dataclass
 from importlib import metadata
-from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from statelab.checking.outcome import Report
-from statelab.checking.wording import column_names
-from statelab.locale import as_html, speaking
-from statelab.timeline.page import assets, embed
-from statelab_grader.course import Submission
-from statelab_grader.course_files import write_if_changed, write_whole
-from statelab_grader.grading.gradebook import Marks
+from statelab_grader.course.folder import Submission
+from statelab_grader.course.gradebook.grades import Marks
+from statelab_grader.course.status import is_late_by_unknown_time
 from statelab_grader.grading.key import digest_of
 from statelab_grader.grading.results import CheckResult, ExerciseResult, NotGraded, Results
-from statelab_grader.lms.late_mark import is_late_by_unknown_time
-from statelab_grader.locale import say
+from statelab_grader.reports.rendering import templates
+from statelab_grader.statelab_api import (
+    Report,
+    assets,
+    embed,
+    use_language,
+    write_file,
+    write_if_changed,
+)
 
-_STYLE = Path(__file__).parent / "templates" / "feedback.css"
+_VERSION = metadata.version("statelab-grader")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def write_feedback(
     with contextlib.suppress(OSError):
         if not force and stamp in submission.feedback.read_bytes()[-200:]:
             return
-    write_whole(submission.feedback, feedback_page(submission, results, marks).encode())
+    write_file(submission.feedback, feedback_page(submission, results, marks).encode())
 
 
 def write_problem(submission: Submission, problem: NotGraded) -> None:
@@ -63,7 +63,7 @@ def write_problem(submission: Submission, problem: NotGraded) -> None:
 
 
 def feedback_page(submission: Submission, results: Results, marks: Marks) -> str:
-    with speaking(results.language):
+    with use_language(results.language):
         shown = [each for each in results.exercises if each.points or each.cell in marks.comments]
         exercises = [_exercise(each, marks) for each in shown]
         has_timeline = any(check.timeline for each in exercises for check in each.checks)
@@ -80,7 +80,7 @@ def feedback_page(submission: Submission, results: Results, marks: Marks) -> str
         waiting=sum(each.result.points for each in exercises if each.score is None),
         late={"days": hours // 24, "hours": hours % 24, "minutes": minutes},
         assets=_assets(results.language) if has_timeline else "",
-        is_marked_late=is_late_by_unknown_time(submission),
+        is_marked_late=is_late_by_unknown_time(submission.folder),
         stamp=_stamp(submission, results, marks),
     )
 
@@ -100,7 +100,8 @@ def _exercise(result: ExerciseResult, marks: Marks) -> _Exercise:
         if check.points
     ]
     cells = [check.result.cell for check in checks]
-    cells += [result.cell] if result.manual_points is not None else []
+    if result.manual_points is not None:
+        cells.append(result.cell)
     scores = [marks.scores.get(cell) for cell in cells]
     extra_credit = sum(marks.extra_credit.get(cell, 0.0) for cell in cells)
     score = None if None in scores else sum(filter(None, scores)) + extra_credit
@@ -124,41 +125,18 @@ def _status(
 
 
 def _stamp(submission: Submission, results: Results, marks: Marks) -> str:
-    shown = repr((marks, is_late_by_unknown_time(submission)))
-    return digest_of({}, results.work, results.key, shown, _version())
+    shown = repr((marks, is_late_by_unknown_time(submission.folder)))
+    return digest_of({}, results.work, results.key, shown, _VERSION)
 
 
 def _render(template: str, language: str, submission: Submission, **values: object) -> str:
-    with speaking(language):
-        page = _templates().get_template(template)
+    with use_language(language):
+        page = templates.get_template(template)
         text = page.render(values, language=language, submission=submission)
     return text.encode(errors="replace").decode()
 
 
 @functools.cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("statelab_grader.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
-    templates.filters.update(code=as_html, number=lambda value: f"{round(value, 2):g}")
-    markdown = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
-    templates.filters.update(markdown=lambda text: Markup(markdown.render(text)))
-    style = Markup(_STYLE.read_text(encoding="utf-8"))
-    templates.globals.update(say=say, column_names=column_names, style=style)
-    return templates
-
-
-@functools.cache
 def _assets(language: str) -> Markup:
-    with speaking(language):
+    with use_language(language):
         return assets()
-
-
-@functools.cache
-def _version() -> str:
-    return metadata.version("statelab-grader")

@@ -4,24 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from statelab.checking.outcome import Report
 from statelab_grader.grading.results import CheckResult, ExerciseResult, Results
+from statelab_grader.statelab_api import TAUGHT_IN, Report
 
-_FINDINGS = {
-    "02_partial_updates": "unknown-key unset-key mutation unknown-route endless-loop",
-    "03_reducers": "resent-values wrong-shape overwritten accumulated",
-    "04_reducer_patterns": "mutation string-add ignored-reducer not-cleared started-empty",
-    "05_messages_state": "lost-history not-trimmed not-replaced",
-    "06_state_schemas": "ignored-default invalid-state",
-    "07_designing_state": "swallowed-interrupt",
-    "08_subgraphs": "subgraph-echo goto-and-edge",
-    "09_parallel_writes": "parallel-write repeated-join skipped-join",
-    "10_checkpoints": "no-checkpointer unserializable left-over",
-}
-TAUGHT_IN = {
-    code: [lesson for lesson, codes in _FINDINGS.items() if code in codes.split()]
-    for code in " ".join(_FINDINGS.values()).split()
-}
 OUTCOMES = ("right", "partly", "wrong", "untried")
 
 
@@ -51,7 +36,10 @@ class ExerciseTally:
     @property
     def commonest(self) -> tuple[Miss, int] | None:
         """An example of the way in which most went wrong, and how many did."""
-        return next(((self.examples[r], count) for r, count in self.reasons.most_common(1)), None)
+        if not self.reasons:
+            return None
+        reasons, count = self.reasons.most_common(1)[0]
+        return self.examples[reasons], count
 
 
 @dataclass
@@ -70,8 +58,8 @@ class Mistake:
     @property
     def example(self) -> Miss:
         """From the exercise where it was most common, if it stands out in one."""
-        places = [place for place, _ in self.places.most_common() if place in self.examples]
-        return min((self.examples[place] for place in places), key=lambda miss: miss.rank[0])
+        examples = [self.examples[place] for place, _ in self.places.most_common()]
+        return min(examples, key=lambda miss: miss.rank[0])
 
 
 class Tally:

@@ -2,13 +2,14 @@
 
 import statistics
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from statelab_grader.grading.key import Key, heading_of
+from statelab_grader.course.scores import Assignment, Score, Scorebook, StoredWork, score_of
+from statelab_grader.course.students import Student
+from statelab_grader.grading.key import AnswerKey, heading_of
 from statelab_grader.grading.results import Note
-from statelab_grader.lms.scores import Assignment, Register, Score
-from statelab_grader.lms.students import Student
 from statelab_grader.reports.mistakes import ExerciseTally, Tally
 
 BEHIND_BELOW = 0.5
@@ -16,7 +17,7 @@ BINS = 10
 
 
 @dataclass(frozen=True)
-class Spread:
+class AssignmentStats:
     """How the class did on one assignment."""
 
     assignment: Assignment
@@ -71,22 +72,22 @@ class Concern:
 @dataclass(frozen=True)
 class Overview:
     students: list[Student]
-    spreads: list[Spread]  # in the order of the term
+    assignments: list[AssignmentStats]  # in the order of the term
     tally: Tally
 
     @property
-    def latest(self) -> Spread | None:
+    def latest(self) -> AssignmentStats | None:
         """The assignment that tomorrow's class follows; not one that only a few have begun."""
-        scored = [spread for spread in self.spreads if spread.shares]
+        scored = [stats for stats in self.assignments if stats.shares]
         return next(reversed([each for each in scored if each.is_over] or scored), None)
 
     def stragglers(self) -> list[Straggler]:
-        last = next((spread for spread in reversed(self.spreads) if spread.is_over), None)
+        last = next((stats for stats in reversed(self.assignments) if stats.is_over), None)
         found = []
         for student in self.students:
             shares = [
-                0.0 if student.id in spread.overdue else spread.scores[student.id].share
-                for spread in self.spreads
+                0.0 if student.id in stats.overdue else stats.scores[student.id].share
+                for stats in self.assignments
             ]
             if known := [share for share in shares if share is not None]:
                 mean = statistics.fmean(known)
@@ -96,47 +97,53 @@ class Overview:
 
     def concerns(self) -> list[Concern]:
         cases: defaultdict[tuple[str, str], list[tuple[Student, Note | None]]] = defaultdict(list)
-        for spread in reversed(self.spreads):
-            name = spread.assignment.name
+        for stats in reversed(self.assignments):
+            name = stats.assignment.name
             for student in self.students:
-                score = spread.scores[student.id]
+                score = stats.scores[student.id]
                 kind = "problem" if score.state == "problem" else "flagged"
                 for cause in score.attention:
                     cases[kind, name].append((student, cause))
                 if score.state in ("ungraded", "waiting"):
                     cases[score.state, name].append((student, None))
-                if score.is_late_by_unknown_time and spread.assignment.due:
+                if score.is_late_by_unknown_time and stats.assignment.due:
                     cases["untimed", name].append((student, None))
         order = ("problem", "ungraded", "flagged", "waiting", "untimed")
         concerns = [Concern(*place, listed) for place, listed in cases.items()]
         return sorted(concerns, key=lambda concern: order.index(concern.kind))
 
 
-def overview_of(register: Register, now: datetime) -> Overview:
+def overview_of(
+    book: Scorebook,
+    now: datetime,
+    read_work: Callable[[Scorebook, Assignment, str], list[StoredWork]] = Scorebook.work,
+) -> Overview:
     """`now` is in UTC."""
-    tally, spreads = Tally(), []
-    is_dated = all(assignment.due for assignment in register.assignments)
-    for assignment in sorted(register.assignments, key=lambda a: (is_dated and a.due, a.name)):
+    tally, all_stats = Tally(), []
+    is_dated = all(assignment.due for assignment in book.assignments)
+    for assignment in sorted(book.assignments, key=lambda a: (is_dated and a.due, a.name)):
         scores, titles = {}, _titles(assignment.keys)
-        for student in register.students:
-            scores[student.id], parts = register.score(assignment, student.id)
-            for results in parts:
+        for student in book.students:
+            work = read_work(book, assignment, student.id)
+            scores[student.id] = score_of(work)
+            for results in filter(None, (each.results for each in work)):
                 tally.add(assignment.name, student.id, results, titles)
         missing = {student for student, score in scores.items() if score.state == "missing"}
         if due := assignment.due:
             is_over = due < now
-            extra = {s: register.extensions.get((assignment.name, s), timedelta()) for s in missing}
+            extensions = book.gradebook.extensions
+            extra = {s: extensions.get((assignment.name, s), timedelta()) for s in missing}
             overdue = {student for student in missing if due + extra[student] < now}
         else:
             is_over = 2 * len(missing) <= len(scores)
             overdue = missing if is_over else set()
         # With no work at all, it is the instructor who hasn't yet collected it.
-        if register.has_work(assignment):
+        if book.has_work(assignment):
             exercises = list(tally.exercises[assignment.name].values())
-            spreads.append(Spread(assignment, scores, exercises, overdue, is_over))
-    return Overview(register.students, spreads, tally)
+            all_stats.append(AssignmentStats(assignment, scores, exercises, overdue, is_over))
+    return Overview(book.students, all_stats, tally)
 
 
-def _titles(keys: tuple[Key, ...]) -> dict[str, str]:
+def _titles(keys: tuple[AnswerKey, ...]) -> dict[str, str]:
     prompts = [cell for key in keys for cell in key.cells if cell.role == "prose" and cell.exercise]
     return {cell.exercise: heading_of(cell.source) for cell in reversed(prompts)}

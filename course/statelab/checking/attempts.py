@@ -1,7 +1,6 @@
 """Tells whether a learner has tried an exercise, and whether the kernel holds their latest try."""
 
 import ast
-import dis
 import hashlib
 import io
 import tokenize
@@ -9,9 +8,10 @@ from collections.abc import Collection, Sequence
 from types import CodeType
 from typing import Literal
 
+from statelab.bindings import global_names
 from statelab.checking.history import ExecutedCell
 
-Attempt = Literal["not-run", "unchanged", "raised", "tried"]
+AttemptStatus = Literal["not-run", "unchanged", "raised", "tried"]
 
 
 def fingerprint(source: str) -> str:
@@ -51,7 +51,9 @@ def latest_answer(cells: Sequence[ExecutedCell], names: Collection[str]) -> Exec
     return None
 
 
-def latest_attempt(cells: Sequence[ExecutedCell], starter: str, names: Collection[str]) -> Attempt:
+def latest_attempt(
+    cells: Sequence[ExecutedCell], starter: str, names: Collection[str]
+) -> AttemptStatus:
     """`starter` is the starter's fingerprint, and `names` are those that only its cell binds."""
     if not names:
         is_unchanged = any(fingerprint(cell.source) == starter for cell in cells)
@@ -95,7 +97,7 @@ def leftover_names(
         return []
     defined_by = {name: cell for cell in cells for name in cell.defined_names()}
     imported = {name for cell in cells if not is_replaced(cell) for name in cell.imported_names()}
-    needed = _global_names(check_code)
+    needed = global_names(check_code)
     if answer := latest_answer(cells, names):
         needed |= _names_read_by(answer.source) - answer.names()
     return sorted(n for n in needed - imported if n in defined_by and is_replaced(defined_by[n]))
@@ -103,13 +105,6 @@ def leftover_names(
 
 def _names_read_by(source: str) -> set[str]:
     try:
-        return _global_names(compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT))
+        return global_names(compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT))
     except (SyntaxError, ValueError):
         return set()
-
-
-def _global_names(code: CodeType) -> set[str]:
-    loads = ("LOAD_GLOBAL", "LOAD_NAME")
-    names = {step.argval for step in dis.get_instructions(code) if step.opname in loads}
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return names.union(*map(_global_names, inner))

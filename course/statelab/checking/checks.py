@@ -11,24 +11,17 @@ from IPython.core.getipython import get_ipython
 from IPython.display import clear_output, display
 
 from statelab.checking import attempts, explaining, history, session
-from statelab.checking.attempts import Attempt
-from statelab.checking.cards import card
-from statelab.checking.expectations import ExpectationFailed, met
+from statelab.checking.attempts import AttemptStatus
+from statelab.checking.expectations import CheckFailed, ExpectationFailed
 from statelab.checking.outcome import MIME_TYPE, Outcome, Report, Status
-from statelab.checking.wording import as_text
-from statelab.diagnosis.scene import listing
+from statelab.checking.wording import MARKS, as_text, column_names
+from statelab.diagnosis.scene import join_names
 from statelab.errors import StatelabError
 from statelab.locale import say
 from statelab.recording import failures, internals, storage
-from statelab.run import check_recordings, check_recursion_limit
-
-RECURSION_LIMIT = 25
-
-
-class CheckFailed(AssertionError):
-    def _render_traceback_(self) -> list[str]:
-        """IPython shows this in place of a traceback."""
-        return str(self).splitlines()
+from statelab.rendering import render
+from statelab.run import RunningCheck, running_check
+from statelab.viewer.page import still
 
 
 class check:
@@ -39,7 +32,7 @@ class check:
     """
 
     def __init__(self, check_id: str) -> None:
-        self._check = session.current.checks.get(check_id) or session.Check(check_id, check_id)
+        self._check = session.current.checks.get(check_id) or session.CheckEntry(check_id, check_id)
         self._code: CodeType | None = None
 
     def __call__(self, function: Callable[[Callable[[str], None]], object]) -> Any:
@@ -55,10 +48,8 @@ class check:
     def __enter__(self) -> None:
         self._case = ""
         self._code = self._code or sys._getframe(1).f_code
-        self._met: list[None] = []
-        self._met_token = met.set(self._met)
-        self._recordings_token = check_recordings.set([])
-        self._limit_token = check_recursion_limit.set(RECURSION_LIMIT)
+        self._running = RunningCheck()
+        self._running_token = running_check.set(self._running)
         self._file_token = failures.private_file.set(self._code.co_filename)
 
     def __exit__(
@@ -74,17 +65,15 @@ class check:
             attempt, stale = self._attempt(), self._stale_outcome()
             outcome = stale or self._outcome(error, attempt)
         finally:
-            met.reset(self._met_token)
-            check_recordings.reset(self._recordings_token)
-            check_recursion_limit.reset(self._limit_token)
+            running_check.reset(self._running_token)
             failures.private_file.reset(self._file_token)
         session.current.record(outcome)
         answer_raised = attempt == "raised" and outcome.status != "right" and not stale
-        self._conclude(outcome, answer_raised)
+        self._show_and_raise(outcome, answer_raised)
         return True
 
-    def _outcome(self, error: Exception | None, attempt: Attempt) -> Outcome:
-        if error is None and self._met:
+    def _outcome(self, error: Exception | None, attempt: AttemptStatus) -> Outcome:
+        if error is None and self._running.has_met_expectation:
             return Outcome(self._check.id, "right")
         report = replace(_report(error), case=self._case if error else "")
         if attempt == "raised" and self._check.kind != "predict":
@@ -97,7 +86,7 @@ class check:
             report = Report(say(f"checks.untried.{entry}"), reasons=report.reasons)
         return Outcome(self._check.id, "untried", report)
 
-    def _attempt(self) -> Attempt:
+    def _attempt(self) -> AttemptStatus:
         shell = get_ipython()
         if shell is None or not self._check.starter:
             return "tried"
@@ -118,28 +107,20 @@ class check:
         elif left := attempts.leftover_names(cells, names, self._code):
             if not (left := [name for name in left if name in shell.user_ns]):
                 return None
-            cause = say("checks.stale.leftover", names=listing(left))
+            cause = say("checks.stale.leftover", names=join_names(left))
         else:
             return None
         status: Status = "untried" if self._check.kind == "predict" else "wrong"
         return Outcome(self._check.id, status, Report(cause, reasons=("stale",)))
 
-    def _conclude(self, outcome: Outcome, answer_raised: bool) -> None:
+    def _show_and_raise(self, outcome: Outcome, answer_raised: bool) -> None:
         in_notebook = get_ipython() is not None
         if in_notebook and not session.current.quiet:
             if outcome.status == "right" and _is_under_nbgrader():
                 # Validate fails a cell for any text on stderr, such as a node's warning.
                 sys.stderr.flush()
                 clear_output()
-            brief = replace(
-                outcome, report=outcome.report and replace(outcome.report, recording=None)
-            )
-            bundle = {
-                "text/html": card(outcome, self._check, answer_raised),
-                "text/plain": as_text(outcome),
-                MIME_TYPE: storage.to_data(brief),
-            }
-            display(bundle, raw=True)
+            self._display_card(outcome, answer_raised)
         if outcome.status == "right" or self._check.kind == "predict":
             return
         # nbgrader passes a cell that raised nothing, and shows a learner only the error's text.
@@ -147,6 +128,22 @@ class check:
             raise CheckFailed(as_text(outcome)) from None
         if outcome.status == "wrong":
             raise CheckFailed(say("checks.stopped", title=self._check.title)) from None
+
+    def _display_card(self, outcome: Outcome, answer_raised: bool) -> None:
+        report = outcome.report
+        card = render(
+            "card.html",
+            status=outcome.status,
+            mark=MARKS[outcome.status],
+            check=self._check,
+            answer_raised=answer_raised,
+            report=report,
+            columns=report and column_names(report),
+            timeline=report and report.recording and still(report.recording, report.step),
+        )
+        without_recording = replace(outcome, report=report and replace(report, recording=None))
+        data = storage.to_data(without_recording)
+        display({"text/html": card, "text/plain": as_text(outcome), MIME_TYPE: data}, raw=True)
 
 
 def _is_under_nbgrader() -> bool:

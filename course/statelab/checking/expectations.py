@@ -1,37 +1,36 @@
-"""`expect` and its kin: assertions that explain themselves."""
+"""`expect`, `expect_value` and `predicted`: assertions that explain themselves."""
 
 import inspect
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
 from statelab.checking import explaining
-from statelab.checking.matching import ABSENT, matches, shown_pair
+from statelab.checking.explaining import Problem, key_problem
+from statelab.checking.matching import ABSENT, format_pair, matches
 from statelab.checking.outcome import Difference, Report
 from statelab.checking.wording import report_lines
 from statelab.diagnosis import diagnose
-from statelab.diagnosis.scene import finding_codes, listing
-from statelab.errors import StatelabError
-from statelab.locale import say
+from statelab.diagnosis.finding import TAUGHT_IN
+from statelab.diagnosis.scene import join_names
+from statelab.locale import say, user_error
 from statelab.recording.internals import ROOT_KEY
 from statelab.recording.snapshots import thaw
-from statelab.run import Run, check_recordings, require_run
+from statelab.run import Run, require_run, running_check
 from statelab.waiting import wait_for
 
-# The expectations that the running check has met. A check that met none proves nothing.
-met: ContextVar[list[None] | None] = ContextVar("met", default=None)
 
-
-class ExpectationFailed(AssertionError):
-    def __init__(self, report: Report) -> None:
-        super().__init__("\n".join(report_lines(report)))
-        self.report = report
-
+class CheckFailed(AssertionError):
     def _render_traceback_(self) -> list[str]:
         """IPython shows this in place of a traceback."""
         return str(self).splitlines()
+
+
+class ExpectationFailed(CheckFailed):
+    def __init__(self, report: Report) -> None:
+        super().__init__("\n".join(report_lines(report)))
+        self.report = report
 
 
 def expect(
@@ -59,33 +58,27 @@ def expect(
     recording = require_run(run, "expect")._recording
     if state is not None and not isinstance(state, Mapping):
         raise TypeError(say("checks.not-a-state", type=type(state).__name__))
-    codes = _names(without)
+    codes = _as_names(without)
     _require_codes([*codes, finding] if finding else codes)
     if recording.error and not (error and _ended_in(run, error)):
         raise ExpectationFailed(explaining.error_report(recording, recording.error))
 
     actual = _state_of(run)
     wrong = {k: v for k, v in (state or {}).items() if not matches(v, actual.get(k, ABSENT))}
-    problems = [
-        (f"key:{key}", explaining.key_difference(recording, key, value, actual.get(key, ABSENT)))
-        for key, value in wrong.items()
-    ]
+    problems = [key_problem(recording, key, wrong[key], actual.get(key, ABSENT)) for key in wrong]
     problems += _path_problems(run, visited, waiting)
     problems += _write_problems(run, writes or {})
     problems += _fault_problems(run, error, finding)
     unwanted = [found for found in diagnose(recording) if found.code in codes] if codes else []
     if problems or unwanted:
         entry = "checks.differs" if problems else "checks.has-finding"
-        headline = say(entry, given=explaining.given_to(recording))
-        reasons, differences = [p[0] for p in problems], [p[1] for p in problems]
-        report = explaining.mismatch_report(
-            recording, headline, differences, reasons, wrong, unwanted
-        )
+        headline = say(entry, given=explaining.format_input(recording))
+        report = explaining.mismatch_report(recording, headline, problems, wrong, unwanted)
         raise ExpectationFailed(report)
-    _count_as_met()
+    _mark_as_met()
 
 
-def _names(given: Collection[str]) -> list[str]:
+def _as_names(given: Collection[str]) -> list[str]:
     """A lone name stands for a list of it, not for its letters."""
     return [given] if isinstance(given, str) else list(given)
 
@@ -93,9 +86,8 @@ def _names(given: Collection[str]) -> list[str]:
 def _require_codes(codes: Collection[str]) -> None:
     """No run shows a misspelt code, so `without` could never fail on one."""
     for code in codes:
-        if code not in finding_codes():
-            known = listing(finding_codes())
-            raise StatelabError(say("checks.no-such-code", code=code, codes=known))
+        if code not in TAUGHT_IN:
+            raise user_error("checks.no-such-code", code=code, codes=join_names(TAUGHT_IN))
 
 
 def _ended_in(run: Run, error: type[BaseException]) -> bool:
@@ -113,26 +105,24 @@ def _state_of(run: Run) -> Mapping[str, Any]:
 
 def _path_problems(
     run: Run, visited: Sequence[str] | None, waiting: Sequence[str] | None
-) -> Iterator[tuple[str, Difference]]:
+) -> Iterator[Problem]:
     def arrows(nodes: Sequence[str]) -> str:
         shown = [*nodes[:12], "…"] if len(nodes) > 13 else nodes
         return " → ".join(shown) or say("checks.no-node")
 
-    if visited is not None and (visited := _names(visited)) != run.visited:
+    if visited is not None and (visited := _as_names(visited)) != run.visited:
         yield "visited", Difference(say("checks.visited"), arrows(visited), arrows(run.visited))
     paused_at = run._recording.waiting if run._recording.ending == "paused" else ()
-    if waiting is not None and set(waiting := _names(waiting)) != set(paused_at):
+    if waiting is not None and set(waiting := _as_names(waiting)) != set(paused_at):
         yield "waiting", Difference(say("checks.waiting"), arrows(waiting), arrows(paused_at))
 
 
-def _write_problems(
-    run: Run, writes: Mapping[str, Collection[str]]
-) -> Iterator[tuple[str, Difference]]:
+def _write_problems(run: Run, writes: Mapping[str, Collection[str]]) -> Iterator[Problem]:
     def named(keys: Collection[str]) -> str:
         return ", ".join(sorted(keys)) or say("checks.no-key")
 
     for node, given in writes.items():
-        keys = _names(given)
+        keys = _as_names(given)
         tasks = [task for step in run._recording.steps for task in step.tasks if task.node == node]
         returned = [{write.key for write in (*task.writes, *task.dropped)} for task in tasks]
         odd = [named(found) for found in returned if found != set(keys)]
@@ -143,7 +133,7 @@ def _write_problems(
 
 def _fault_problems(
     run: Run, error: type[BaseException] | None, finding: str | None
-) -> Iterator[tuple[str, Difference]]:
+) -> Iterator[Problem]:
     if error and run.error is None:
         yield "no-error", Difference(say("checks.error"), error.__name__, say("checks.none"))
     codes = [found.code for found in run.findings] if finding else []
@@ -155,16 +145,18 @@ def _fault_problems(
 def expect_value(label: str, actual: Any, expected: Any) -> None:
     """`expect` for a value that is not a run's state. `label` is the code that gave it."""
     __tracebackhide__ = True
-    if inspect.iscoroutine(actual) and met.get() is not None:  # the answer is an `async def`
+    check = running_check.get()
+    if check and inspect.iscoroutine(actual):  # the answer is an `async def`
         actual = wait_for(actual)
     if not matches(expected, actual):
-        difference = Difference(label, *shown_pair(expected, actual))
+        difference = Difference(label, *format_pair(expected, actual))
         report = Report(say("checks.value-differs"), (difference,), reasons=("value",))
         # A value that was taken from `run`, such as `len(run.visited)`, is best seen in that run.
-        if re.search(r"\brun\b", label) and (traced := check_recordings.get()):
-            report = replace(report, recording=traced[-1], step=traced[-1].steps[-1].number)
+        if re.search(r"\brun\b", label) and check and check.recordings:
+            latest = check.recordings[-1]
+            report = replace(report, recording=latest, step=latest.steps[-1].number)
         raise ExpectationFailed(report)
-    _count_as_met()
+    _mark_as_met()
 
 
 def predicted(run: Run, guess: Any) -> None:
@@ -180,18 +172,16 @@ def predicted(run: Run, guess: Any) -> None:
         raise ExpectationFailed(Report(headline, reasons=("value",), is_prediction=True))
     actual = {key: value for key, value in _state_of(run).items() if key != "__interrupt__"}
     pairs = {key: (guess.get(key, ABSENT), actual.get(key, ABSENT)) for key in {**actual, **guess}}
-    wrong = {key: pair for key, pair in pairs.items() if not matches(*pair)}
-    if wrong:
-        differences = [explaining.key_difference(recording, k, *pair) for k, pair in wrong.items()]
-        reasons = [f"key:{key}" for key in wrong]
+    problems = [key_problem(recording, k, *pair) for k, pair in pairs.items() if not matches(*pair)]
+    if problems:
         headline = say("checks.prediction.differs")
-        report = explaining.mismatch_report(recording, headline, differences, reasons, {})
+        report = explaining.mismatch_report(recording, headline, problems, {})
         # The graph isn't the learner's to mend, so advice on mending it would be out of place.
         facts = tuple(f"{found.what} {found.why}" for found in run.findings)
         raise ExpectationFailed(replace(report, explanations=facts, is_prediction=True))
-    _count_as_met()
+    _mark_as_met()
 
 
-def _count_as_met() -> None:
-    if (count := met.get()) is not None:
-        count.append(None)
+def _mark_as_met() -> None:
+    if check := running_check.get():
+        check.has_met_expectation = True

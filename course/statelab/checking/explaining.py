@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from statelab.checking.matching import ABSENT, matches, shown_pair
+from statelab.checking.matching import ABSENT, format_pair, matches
 from statelab.checking.outcome import Difference, Report
 from statelab.diagnosis import diagnose, intentions
 from statelab.diagnosis.finding import Finding
-from statelab.diagnosis.scene import brief, listing, name_of
+from statelab.diagnosis.scene import brief, join_names, node_label
 from statelab.locale import say
 from statelab.recording.model import START, Failure, Recording
 from statelab.recording.snapshots import freeze, show, thaw
@@ -18,19 +18,21 @@ MAX_EXPLANATIONS = 3
 # A value that a node never got can spoil any key, as can a loop that is cut short.
 _ABOUT_EVERY_KEY = ("endless-loop", "unset-key")
 
+Problem = tuple[str, Difference]  # with its entry in `Report.reasons`
 
-def key_difference(recording: Recording, key: str, expected: Any, actual: Any) -> Difference:
-    left, right = shown_pair(expected, actual)
+
+def key_problem(recording: Recording, key: str, expected: Any, actual: Any) -> Problem:
+    left, right = format_pair(expected, actual)
     absent = say("checks.absent")
-    return Difference(
+    return f"key:{key}", Difference(
         key,
         absent if expected is ABSENT else left,
         absent if actual is ABSENT else right,
-        _story(recording, key, hidden=actual is ABSENT),
+        _write_history(recording, key, hidden=actual is ABSENT),
     )
 
 
-def _story(recording: Recording, key: str, hidden: bool) -> tuple[str, ...]:
+def _write_history(recording: Recording, key: str, hidden: bool) -> tuple[str, ...]:
     """The writes that produced a key's value."""
     spec = recording.shape.key(key)
     if spec is None:
@@ -61,12 +63,12 @@ def _missing_writers(recording: Recording, key: str) -> list[str]:
     silent = [task.node for task in tasks if task.returned_none]
     inside = [t.node for t in tasks if any(_wrote(child, key) for child in t.children)]
     if inside:
-        return [say("checks.story.inside", nodes=listing(dict.fromkeys(inside)))]
+        return [say("checks.story.inside", nodes=join_names(dict.fromkeys(inside)))]
     notes = [say("checks.story.unwritten")]
     if idle:
-        notes.append(say("checks.story.never-ran", nodes=listing(idle)))
+        notes.append(say("checks.story.never-ran", nodes=join_names(idle)))
     elif silent:
-        notes.append(say("checks.story.no-update", nodes=listing(dict.fromkeys(silent))))
+        notes.append(say("checks.story.no-update", nodes=join_names(dict.fromkeys(silent))))
     return notes
 
 
@@ -77,8 +79,7 @@ def _wrote(recording: Recording, key: str) -> bool:
 def mismatch_report(
     recording: Recording,
     headline: str,
-    differences: Sequence[Difference],
-    reasons: Iterable[str],
+    problems: Sequence[Problem],
     wrong_keys: Mapping[str, Any],
     demanded: Sequence[Finding] = (),
 ) -> Report:
@@ -93,17 +94,19 @@ def mismatch_report(
     ]
     explained = {f.key for f in bearing if f._certain or f.code == "resent-values"}
     # A fault in the path explains a key's value better than its reducer does.
-    for key, expected in wrong_keys.items() if None not in explained else ():
-        if key not in explained and (found := _intention(recording, key, expected)):
-            bearing.append(found)
+    if None not in explained:
+        for key, expected in wrong_keys.items():
+            if key not in explained and (found := _explain_merge(recording, key, expected)):
+                bearing.append(found)
     bearing.sort(key=lambda finding: not finding._certain)
     shown = list(dict.fromkeys([*demanded, *bearing]))[:MAX_EXPLANATIONS]
     explanations = [finding.message for finding in shown]
     if recording.ending == "paused" and recording.waiting and wrong_keys:
-        explanations.append(say("checks.paused", nodes=listing(recording.waiting)))
+        explanations.append(say("checks.paused", nodes=join_names(recording.waiting)))
+    reasons = [reason for reason, _ in problems]
     return Report(
         headline,
-        tuple(differences),
+        tuple(difference for _, difference in problems),
         explanations=tuple(explanations),
         reasons=(*reasons, *dict.fromkeys(finding.code for finding in shown)),
         recording=recording,
@@ -111,10 +114,9 @@ def mismatch_report(
     )
 
 
-def _intention(recording: Recording, key: str, expected: Any) -> Finding | None:
-    return intentions.explain(
-        recording, key, freeze(expected), lambda s: matches(expected, thaw(s))
-    )
+def _explain_merge(recording: Recording, key: str, expected: Any) -> Finding | None:
+    miss = intentions.Miss(recording, key, freeze(expected), lambda s: matches(expected, thaw(s)))
+    return intentions.explain(miss)
 
 
 def _last_write(recording: Recording, keys: Iterable[str]) -> int:
@@ -125,9 +127,9 @@ def _last_write(recording: Recording, keys: Iterable[str]) -> int:
 def error_report(recording: Recording, failure: Failure) -> Report:
     shown = diagnose(recording, doubtful=True)[-MAX_EXPLANATIONS:]
     words = {
-        "given": given_to(recording),
+        "given": format_input(recording),
         "step": recording.steps[-1].number,
-        "node": name_of(failure.node or ""),
+        "node": node_label(failure.node or ""),
         "error": error_text(failure),
     }
     entry = "node" if failure.node and failure.during in ("node", "return") else "graph"
@@ -151,12 +153,11 @@ def error_text(failure: Failure) -> str:
 def code_line(failure: Failure) -> str | None:
     if (at := failure.location) is None:
         return None
-    return say(
-        "checks.line", line=at.line, function=at.function, source=at.source.replace("`", "'")
-    )
+    source = at.source.replace("`", "'")
+    return say("checks.line", line=at.line, function=at.function, source=source)
 
 
-def given_to(recording: Recording) -> str:
+def format_input(recording: Recording) -> str:
     """The run's input, as it would be written."""
     if recording.resume:
         return f"Command(resume={brief(recording.resume[0])})"

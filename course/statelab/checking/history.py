@@ -2,12 +2,14 @@
 
 import ast
 import re
+import sys
 import traceback
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+
+from statelab.bindings import Binding, bindings
 
 _DEFINITION = re.compile(r"^(?:(?:async )?def (\w+)|class (\w+)|(\w+) *(?::.*)?=)", re.MULTILINE)
 
@@ -29,12 +31,12 @@ class ExecutedCell:
         """Those that it got as far as defining."""
         return {
             name
-            for name, last_line, _ in _definitions(self.source)
-            if self.failed_at is None or last_line < self.failed_at
+            for name, _, line in _definitions(self.source)
+            if self.failed_at is None or line < self.failed_at
         }
 
     def imported_names(self) -> set[str]:
-        return {name for name, _, is_import in _definitions(self.source) if is_import}
+        return {name for name, kind, _ in _definitions(self.source) if kind == "import"}
 
     @property
     def may_define_anything(self) -> bool:
@@ -42,10 +44,6 @@ class ExecutedCell:
         return self.failed_at is None and any(
             sign in self.source for sign in ("get_ipython()", "import *", "%%")
         )
-
-
-def keep_details(shell: InteractiveShell) -> None:
-    shell.events.register("post_run_cell", _note_details)
 
 
 def executed_cells(shell: InteractiveShell) -> list[ExecutedCell]:
@@ -57,7 +55,7 @@ def executed_cells(shell: InteractiveShell) -> list[ExecutedCell]:
     return [ExecutedCell(source, *_details.get(place, ())) for place, source in enumerate(sources)]
 
 
-def _note_details(result: ExecutionResult | None) -> None:
+def note_details(result: ExecutionResult | None) -> None:
     history = InteractiveShell.instance().history_manager
     if result and result.info and result.info.store_history and history:
         _details[len(history.input_hist_raw) - 1] = result.info.cell_id, _failed_line(result)
@@ -72,28 +70,10 @@ def _failed_line(result: ExecutionResult) -> int | None:
 
 
 @lru_cache(maxsize=2048)
-def _definitions(source: str) -> tuple[tuple[str, float, bool], ...]:
-    """Each name, the last line of the statement that defines it, and whether that is an import."""
-    try:
-        return tuple(_walk(ast.parse(source)))
-    except (SyntaxError, ValueError, RecursionError):
-        return tuple(("".join(found), float("inf"), False) for found in _DEFINITION.findall(source))
-
-
-def _walk(node: ast.AST) -> Iterator[tuple[str, float, bool]]:
+def _definitions(source: str) -> list[Binding]:
     """A loop's variable is left out: nobody gives an answer that way."""
-    last_line = getattr(node, "end_lineno", 0)
-    match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            yield node.name, last_line, False
-        case ast.Import() | ast.ImportFrom():
-            for alias in node.names:
-                yield alias.asname or alias.name.partition(".")[0], last_line, True
-        case ast.Assign() | ast.AnnAssign():
-            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            for part in (part for target in targets for part in ast.walk(target)):
-                if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store):
-                    yield part.id, last_line, False
-        case _ if not isinstance(node, ast.expr):
-            for child in ast.iter_child_nodes(node):
-                yield from _walk(child)
+    try:
+        return [binding for binding in bindings(ast.parse(source)) if binding.kind != "loop"]
+    except (SyntaxError, ValueError, RecursionError):
+        names = map("".join, _DEFINITION.findall(source))
+        return [Binding(name, "definition", sys.maxsize) for name in names]

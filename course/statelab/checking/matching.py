@@ -1,6 +1,7 @@
 """Whether a value is the one that a check expects."""
 
 import math
+from os.path import commonprefix
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -11,12 +12,15 @@ _ROLES = {"user": "human", "assistant": "ai"}
 SHOWN_LENGTH = 300
 
 
-class _Absent:
+class _Placeholder:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
     def __repr__(self) -> str:
-        return "ABSENT"
+        return self.text
 
 
-ABSENT: Any = _Absent()
+ABSENT: Any = _Placeholder("ABSENT")
 """Expect this of a key that the state should not have."""
 
 
@@ -71,31 +75,25 @@ def _message_matches(expected: Any, actual: BaseMessage) -> bool:
     return (
         expected.content == actual.content
         and all(getattr(expected, name) == getattr(actual, name, None) for name in given)
-        and _calls(expected) == _calls(actual)
+        and _tool_calls(expected) == _tool_calls(actual)
     )
 
 
-def _calls(message: BaseMessage) -> list[tuple[str, Any]]:
+def _tool_calls(message: BaseMessage) -> list[tuple[str, Any]]:
     return [(call["name"], call["args"]) for call in getattr(message, "tool_calls", ())]
 
 
-def shown_pair(expected: Any, actual: Any) -> tuple[str, str]:
+def format_pair(expected: Any, actual: Any) -> tuple[str, str]:
     """Both values as text. Long ones are cut so that the place where they differ stays in view."""
-    if isinstance(actual, list) and isinstance(expected, list):
-        actual = _in_the_form_of(expected, actual)
-    left, right = (show(freeze(_readable(value)), 20_000) for value in (expected, actual))
+    are_lists = isinstance(actual, list) and isinstance(expected, list)
+    if are_lists and any(isinstance(item, tuple) for item in expected):  # messages as (role, text)
+        actual = [(m.type, str(m.text)) if isinstance(m, BaseMessage) else m for m in actual]
+    left, right = (show(freeze(_with_placeholders(value)), 20_000) for value in (expected, actual))
     if max(len(left), len(right)) <= SHOWN_LENGTH:
         return left, right
-    pairs = enumerate(zip(left, right, strict=False))
-    first = next((index for index, (a, b) in pairs if a != b), min(len(left), len(right)))
-    start = max(0, first - SHOWN_LENGTH // 2)
+    first_difference = len(commonprefix([left, right]))  # noqa: RUF071 - they are no paths
+    start = max(0, first_difference - SHOWN_LENGTH // 2)
     return _window(left, start), _window(right, start)
-
-
-def _in_the_form_of(expected: list[Any], actual: list[Any]) -> list[Any]:
-    if any(isinstance(item, tuple) for item in expected):
-        return [(m.type, str(m.text)) if isinstance(m, BaseMessage) else m for m in actual]
-    return actual
 
 
 def _window(text: str, start: int) -> str:
@@ -103,21 +101,13 @@ def _window(text: str, start: int) -> str:
     return ("…" if start else "") + text[start:end] + ("…" if len(text) > end else "")
 
 
-class _Wildcard:
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def __repr__(self) -> str:
-        return self.text
-
-
-def _readable(value: Any, depth: int = 0) -> Any:
+def _with_placeholders(value: Any, depth: int = 0) -> Any:
     if value is Ellipsis:
-        return _Wildcard("...")
+        return _Placeholder("...")
     if isinstance(value, type):
-        return _Wildcard(f"<{value.__name__}>")
+        return _Placeholder(f"<{value.__name__}>")
     if depth < 4 and type(value) in (list, tuple) and len(value) < 1000:
-        return type(value)(_readable(item, depth + 1) for item in value)
+        return type(value)(_with_placeholders(item, depth + 1) for item in value)
     if depth < 4 and type(value) is dict and len(value) < 1000:
-        return {key: _readable(item, depth + 1) for key, item in value.items()}
+        return {key: _with_placeholders(item, depth + 1) for key, item in value.items()}
     return value

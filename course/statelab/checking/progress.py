@@ -11,7 +11,7 @@ from rich.text import Text
 
 from statelab.checking import session
 from statelab.checking.outcome import Outcome
-from statelab.checking.session import Check
+from statelab.checking.session import CheckEntry
 from statelab.checking.wording import MARKS
 from statelab.locale import say
 from statelab.rendering import render
@@ -20,8 +20,8 @@ _COLOURS = {"right": "green", "wrong": "red", "untried": "dim"}
 
 
 @dataclass(frozen=True)
-class Row:
-    check: Check
+class ProgressRow:
+    check: CheckEntry
     status: str
     label: str
     points: str
@@ -37,11 +37,12 @@ def progress() -> None:
         return
     rows = _rows(checks, outcomes, session.current.changed_checks())
     lines = [f"{row.label} · {row.check.title}" for row in rows]
-    html = render("progress.html", rows=rows, summary=_summary(rows), done=_is_done(rows))
+    is_done = bool(rows) and all(row.status == "right" for row in rows if row.check.points)
+    html = render("progress.html", rows=rows, summary=_summary(rows), done=is_done)
     display({"text/html": html, "text/plain": "\n".join([_summary(rows), *lines])}, raw=True)
 
 
-def as_table(checks: Iterable[Check], outcomes: Mapping[str, Outcome]) -> Table:
+def as_table(checks: Iterable[CheckEntry], outcomes: Mapping[str, Outcome]) -> Table:
     rows = _rows(checks, outcomes)
     columns = (say(f"checks.progress.{name}") for name in ("exercise", "result", "points"))
     table = Table(*columns, caption=Text(_summary(rows)), caption_justify="left", caption_style="")
@@ -52,8 +53,8 @@ def as_table(checks: Iterable[Check], outcomes: Mapping[str, Outcome]) -> Table:
 
 
 def _rows(
-    checks: Iterable[Check], outcomes: Mapping[str, Outcome], changed: Collection[str] = ()
-) -> list[Row]:
+    checks: Iterable[CheckEntry], outcomes: Mapping[str, Outcome], changed: Collection[str] = ()
+) -> list[ProgressRow]:
     rows = []
     for check in checks:
         outcome = outcomes.get(check.id)
@@ -64,15 +65,11 @@ def _rows(
         points = f"{check.points if status == 'right' else 0:g} / {check.points:g}"
         if check.kind == "predict":
             points = say("checks.progress.practice")
-        rows.append(Row(check, status, f"{MARKS[status]} {label}", points))
+        rows.append(ProgressRow(check, status, f"{MARKS[status]} {label}", points))
     return rows
 
 
-def _is_done(rows: list[Row]) -> bool:
-    return bool(rows) and all(row.status == "right" for row in rows if row.check.points)
-
-
-def _summary(rows: list[Row]) -> str:
+def _summary(rows: list[ProgressRow]) -> str:
     if not rows:
         return say("checks.progress.no-lesson")
     graded = [row for row in rows if row.check.points]

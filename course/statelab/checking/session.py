@@ -19,7 +19,7 @@ LESSON_MIME_TYPE = "application/vnd.statelab.lesson+json"
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckEntry:
     """One check cell of a lesson."""
 
     id: str
@@ -30,7 +30,7 @@ class Check:
     names: tuple[str, ...] = ()  # those that only its exercise's answer cell binds
 
     @classmethod
-    def from_entry(cls, entry: Mapping[str, Any]) -> "Check":
+    def from_entry(cls, entry: Mapping[str, Any]) -> "CheckEntry":
         """Fields that only a newer statelab knows are passed over."""
         known = {f.name: entry[f.name] for f in fields(cls) if f.name in entry}
         return cls(**{**known, "names": tuple(entry.get("names", ()))})
@@ -39,7 +39,7 @@ class Check:
 @dataclass
 class Session:
     lesson: str | None = None
-    checks: dict[str, Check] = field(default_factory=dict)
+    checks: dict[str, CheckEntry] = field(default_factory=dict)
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     judged: dict[str, str] = field(default_factory=dict)  # the answer behind each outcome
     watchers: list[tuple[Callable[[Outcome], None], bool]] = field(default_factory=list)
@@ -75,10 +75,10 @@ def begin(lesson: str, *, language: str = "en", checks: Iterable[Mapping[str, An
     if lesson != current.lesson:
         current.outcomes.clear()
     current.lesson = lesson
-    current.checks = {check.id: check for check in map(Check.from_entry, checks)}
+    current.checks = {check.id: check for check in map(CheckEntry.from_entry, checks)}
     if (shell := get_ipython()) is None:
         return
-    history.keep_details(shell)
+    shell.events.register("post_run_cell", history.note_details)
     if not current.quiet:
         entries = [asdict(check) for check in current.checks.values()]
         data = {"lesson": lesson, "language": language, "checks": entries}

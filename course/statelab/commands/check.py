@@ -18,7 +18,7 @@ def check(
         float, typer.Option(metavar="SECONDS", min=0.1, help=say("cli.check.time_limit"))
     ] = SECONDS_PER_CELL,
 ) -> None:
-    from statelab.commands.check_report import report_on
+    from statelab.commands.check_report import check_notebooks
 
-    if not report_on(notebooks, time_limit):
+    if not check_notebooks(notebooks, time_limit):
         raise typer.Exit(1)

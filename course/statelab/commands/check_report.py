@@ -4,23 +4,22 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from nbformat import NotebookNode
 from rich.console import Console
 from rich.text import Text
 
 from statelab.checking.progress import as_table
 from statelab.checking.wording import as_text
-from statelab.commands.rerun import Rerun, rerun, setup_cell
 from statelab.errors import StatelabError
-from statelab.locale import say, speaking
-from statelab.notebook_file import about, notebooks_at
+from statelab.locale import say, use_language
+from statelab.notebook_file import find_notebooks
+from statelab.setup_cell import is_lesson
+from statelab.study.rerun import Rerun, rerun
 
 
-def report_on(notebooks: Sequence[Path], seconds_per_cell: float) -> bool:
+def check_notebooks(notebooks: Sequence[Path], seconds_per_cell: float) -> bool:
     """Run each notebook and print how it went. Return whether all of them pass."""
     console, all_pass = Console(highlight=False), True
-    paths = [path for named in notebooks for path in notebooks_at(named.expanduser(), _is_lesson)]
-    for path in paths:
+    for path in find_notebooks(notebooks, is_lesson):
         try:
             with console.status(Text(say("cli.check.running", name=path))):
                 result = rerun(path, seconds_per_cell)
@@ -28,14 +27,10 @@ def report_on(notebooks: Sequence[Path], seconds_per_cell: float) -> bool:
             print(error, file=sys.stderr)
             all_pass = False
             continue
-        with speaking(result.language):
+        with use_language(result.language):
             _show(console, path, result)
         all_pass &= result.passes
     return all_pass
-
-
-def _is_lesson(notebook: NotebookNode) -> bool:
-    return "lesson" in about(notebook) or setup_cell(notebook) is not None
 
 
 def _show(console: Console, path: Path, result: Rerun) -> None:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from statelab.commands.start import bundled_notebooks
 from statelab.errors import StatelabError
-from statelab.locale import say, speaking
+from statelab.locale import say, use_language
+from statelab.study.folder import bundled_notebooks
 
 
 def translate(
@@ -17,14 +17,13 @@ def translate(
     ],
     lang: Annotated[str, typer.Option(metavar="CODE", help=say("cli.translate.lang"))],
 ) -> None:
-    from statelab.commands.translate_files import is_ours, translate_file
-    from statelab.notebook_file import notebooks_at
+    from statelab.notebook_file import find_notebooks
+    from statelab.study.translate_files import is_course_notebook, translate_file
 
     bundled_notebooks(lang)  # refuses an unknown language before any file is touched
     has_failed = False
-    with speaking(lang):
-        paths = [path for named in notebooks for path in notebooks_at(named.expanduser(), is_ours)]
-        for path in paths:
+    with use_language(lang):
+        for path in find_notebooks(notebooks, is_course_notebook):
             try:
                 print(translate_file(path, lang))
             except StatelabError as error:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from langchain_core.documents import Document
 
-from statelab.errors import StatelabError
-from statelab.locale import say
+from statelab.locale import user_error
 from statelab.notebook_file import decode
 
 SUFFIXES = (".md", ".txt")
@@ -28,19 +27,17 @@ def read_pages(folder: str | os.PathLike[str]) -> list[Document]:
     root = Path(folder).expanduser().resolve()
     try:
         if not root.is_dir():
-            raise StatelabError(say("corpus.no-folder", folder=folder))
+            raise user_error("corpus.no-folder", folder=folder)
         files = sorted(islice(_text_files(root), MAX_PAGES + 1))
         if len(files) > MAX_PAGES or sum(f.stat().st_size for f in files) > MAX_MEGABYTES * 10**6:
-            raise StatelabError(
-                say("corpus.too-large", folder=folder, pages=MAX_PAGES, megabytes=MAX_MEGABYTES)
+            raise user_error(
+                "corpus.too-large", folder=folder, pages=MAX_PAGES, megabytes=MAX_MEGABYTES
             )
         pages = [_page(file, root, text) for file in files if (text := _text(file))]
     except OSError as error:
-        raise StatelabError(
-            say("corpus.unreadable", path=error.filename, cause=error.strerror)
-        ) from None
+        raise user_error("corpus.unreadable", path=error.filename, cause=error.strerror) from None
     if not pages:
-        raise StatelabError(say("corpus.no-pages", folder=folder))
+        raise user_error("corpus.no-pages", folder=folder)
     return pages
 
 
@@ -66,7 +63,7 @@ def _text(file: Path) -> str:
     try:
         text = decode(file.read_bytes())
     except UnicodeDecodeError:
-        raise StatelabError(say("corpus.encoding", path=file)) from None
+        raise user_error("corpus.encoding", path=file) from None
     lines = unicodedata.normalize("NFC", text).splitlines()
     return "\n".join(line.rstrip() for line in lines).strip()
 

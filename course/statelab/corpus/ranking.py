@@ -13,7 +13,7 @@ from pydantic import Field, PrivateAttr
 
 SATURATION = 1.2  # BM25's k1: how soon repeats of a word stop counting
 LENGTH_PENALTY = 0.75  # BM25's b
-LIKENESS = 0.8  # how close a misspelt word must be
+MIN_SIMILARITY = 0.8  # how close a misspelt word must be
 
 _STOP_WORDS = frozenset(
     re.findall(
@@ -56,7 +56,7 @@ class KeywordRetriever(BaseRetriever):
     def _get_relevant_documents(self, query: str, *, run_manager: Any) -> list[Document]:
         scores: dict[int, float] = defaultdict(float)
         whole_question = 0.0
-        for word in dict.fromkeys(map(self._spelt, _words(query))):
+        for word in dict.fromkeys(map(self._correct_spelling, _words(query))):
             holders = self._index.get(word, {})
             # A word that nobody has counts as the rarest, not as more than that.
             found = max(len(holders), 1)
@@ -67,12 +67,12 @@ class KeywordRetriever(BaseRetriever):
         best = sorted(scores, key=lambda position: (-scores[position], position))[: self.k]
         return [_scored(self.documents[p], scores[p] / whole_question) for p in best]
 
-    def _spelt(self, word: str) -> str:
+    def _correct_spelling(self, word: str) -> str:
         if word in self._index or not self.fuzzy:
             return word
         # People seldom get the first letter wrong, and "hang" is no misspelling of "change".
         alike = [known for known in self._index if known[0] == word[0]]
-        return next(iter(get_close_matches(word, alike, n=1, cutoff=LIKENESS)), word)
+        return next(iter(get_close_matches(word, alike, n=1, cutoff=MIN_SIMILARITY)), word)
 
 
 def _scored(document: Document, share: float) -> Document:

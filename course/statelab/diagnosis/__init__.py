@@ -4,33 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from statelab.diagnosis import access, merging, persistence, repeats, routing, shapes
-from statelab.diagnosis.finding import Finding
-from statelab.diagnosis.scene import Rule, Scene
+from statelab.diagnosis import intentions as intentions  # to declare its codes
+from statelab.diagnosis.finding import Finding, rules_in
+from statelab.diagnosis.scene import Scene
 from statelab.recording.model import Recording
 
-RULES: tuple[Rule, ...] = (
-    access.unknown_key,
-    access.unset_key,
-    access.mutation,
-    shapes.wrong_shape,
-    access.invalid_state,
-    merging.parallel_write,
-    merging.ignored_reducer,
-    merging.ignored_default,
-    merging.lost_history,
-    merging.string_add,
-    merging.failed_on_empty,
-    repeats.resent_values,
-    repeats.subgraph_echo,
-    routing.repeated_join,
-    routing.skipped_join,
-    routing.goto_and_edge,
-    routing.unknown_route,
-    routing.endless_loop,
-    persistence.no_checkpointer,
-    persistence.swallowed_interrupt,
-    persistence.unserializable,
-)
+# The rules in `intentions` need an expected value, so only a failed check applies them.
+_MODULES = (access, shapes, merging, repeats, routing, persistence)
+RULES = rules_in(*(module.__name__ for module in _MODULES))
 
 
 def diagnose(recording: Recording, *, doubtful: bool = False) -> tuple[Finding, ...]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from statelab.diagnosis.finding import Finding
-from statelab.diagnosis.scene import Scene, Words, brief, finding, listing, nearest
+from statelab.diagnosis.finding import Finding, finds
+from statelab.diagnosis.scene import Scene, Words, brief, closest_name, finding, join_names
 from statelab.locale import say
 from statelab.recording.model import START, Access, Failure, Mutation, Step, Task
 
 
+@finds("unknown-key", "02_partial_updates")
 def unknown_key(scene: Scene) -> Iterator[Finding]:
-    names = [key.name for key in scene.shape.keys]
     for step, task in scene.tasks():
         for write in task.dropped:
             key = write.key
@@ -18,43 +18,38 @@ def unknown_key(scene: Scene) -> Iterator[Finding]:
                 continue  # a subgraph is handed its parent's whole state, and takes what it knows
             if any(child.shape.key(key) for child in task.children):
                 yield finding("unknown-key.private", step, key, [task.node], certain=False)
-                continue
-            if key in names:
+            elif scene.shape.key(key):
                 yield finding("unknown-key.not-an-input", step, key, [task.node])
-                continue
-            close = nearest(key, names)
-            variant = ("input" if task.node == START else "node") + ("-near" if close else "")
-            words: Words = {"nearest": close, "keys": listing(names) or say("checks.none")}
-            yield finding(f"unknown-key.{variant}", step, key, [task.node], **words)
+            else:
+                entry = "unknown-key.input" if task.node == START else "unknown-key.node"
+                yield _undeclared_key(entry, scene, step, key, task.node)
 
 
+@finds("unset-key", "02_partial_updates")
 def unset_key(scene: Scene) -> Iterator[Finding]:
     for step, task, failure in scene.failures():
         if task and failure.keys and failure.during in ("node", "router"):
             yield from _failed_read(scene, step, task, failure)
     for step, task in scene.tasks():  # with `.get`, a hidden key fails without an error
         node = scene.shape.node(task.node)
-        for key in node.access.reads if node and not task.sent else ():
-            if node is None or key in node.sees:
+        if node is None or task.sent:
+            continue
+        for key in node.access.reads:
+            if key in node.sees:
                 continue
             if scene.shape.key(key):
                 yield finding("unset-key.hidden", step, key, [task.node])
             else:  # though it may be a property of a dataclass or a model
-                yield replace(_undeclared_read(scene, step, key, task.node), _certain=False)
+                found = _undeclared_key("unset-key.undeclared", scene, step, key, task.node)
+                yield replace(found, _certain=False)
 
 
-def _undeclared_read(scene: Scene, step: Step, key: str, reader: str) -> Finding:
-    names = [key.name for key in scene.shape.keys]
-    close = nearest(key, names)
-    variant = "undeclared-near" if close else "undeclared"
-    return finding(
-        f"unset-key.{variant}",
-        step,
-        key,
-        [reader],
-        nearest=close,
-        keys=listing(names) or say("checks.none"),
-    )
+def _undeclared_key(entry: str, scene: Scene, step: Step, key: str, node: str) -> Finding:
+    """It suggests a declared key with a similar name, if there is one."""
+    names = [declared.name for declared in scene.shape.keys]
+    close = closest_name(key, names)
+    words: Words = {"nearest": close, "keys": join_names(names) or say("checks.none")}
+    return finding(f"{entry}-near" if close else entry, step, key, [node], **words)
 
 
 def _failed_read(scene: Scene, step: Step, task: Task, failure: Failure) -> Iterator[Finding]:
@@ -71,7 +66,7 @@ def _failed_read(scene: Scene, step: Step, task: Task, failure: Failure) -> Iter
     if task.sent and failure.during == "node":
         yield finding("unset-key.sent", step, key, [reader], sent=brief(task.sent[0]))
     elif not declared:
-        yield _undeclared_read(scene, step, key, reader)
+        yield _undeclared_key("unset-key.undeclared", scene, step, key, reader)
     elif node and key not in node.sees:
         yield finding("unset-key.hidden", step, key, [reader])
     elif key not in scene.recording.final_state() and failure.type == "KeyError":
@@ -79,13 +74,14 @@ def _failed_read(scene: Scene, step: Step, task: Task, failure: Failure) -> Iter
         variant = "unset-key.later" if writers else "unset-key"
         if inside := [t.node for _, t in scene.tasks() if _was_kept_inside(t, key)]:
             variant, writers = "unset-key.in-subgraph", inside[:1]
-        yield finding(variant, step, key, [reader, *writers], writers=listing(writers))
+        yield finding(variant, step, key, [reader, *writers], writers=join_names(writers))
 
 
 def _was_kept_inside(task: Task, key: str) -> bool:
     return any(key in child.final_state() for child in task.children)
 
 
+@finds("mutation", "02_partial_updates", "04_reducer_patterns")
 def mutation(scene: Scene) -> Iterator[Finding]:
     for step in scene.recording.steps:
         for change in step.mutations:
@@ -124,21 +120,3 @@ def _mutated_inside(task: Task, key: str) -> bool:
         for step in child.steps
         for inner in step.tasks
     )
-
-
-def invalid_state(scene: Scene) -> Iterator[Finding]:
-    for step, _, failure in scene.failures():
-        for key in failure.keys if failure.during == "input" else ():
-            if written := scene.last_writer(key):
-                at, task, write = written
-                words: Words = {"value": brief(write.value), "cause": failure.message}
-                yield finding("invalid-state.refused", at, key, [task.node], **words)
-            elif key not in scene.recording.final_state():
-                writers = [node.name for node in scene.shape.nodes if key in node.access.writes]
-                variant = "required-later" if writers else "required"
-                yield finding(f"invalid-state.{variant}", step, key, writers)
-    for step, task in scene.tasks():
-        for write in task.writes:
-            if write.invalid:
-                words = {"value": brief(write.value), "cause": write.invalid}
-                yield finding("invalid-state.unchecked", step, write.key, [task.node], **words)

@@ -1,7 +1,6 @@
 """Which nodes could share a step, going by the graph's edges alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import combinations, product
 
 from statelab.recording.model import END, START, Shape
@@ -55,15 +54,11 @@ def _choices(shape: Shape, name: str) -> list[set[str]]:
     edges = [edge for edge in shape.edges if edge.source == name and edge.target != END]
     groups = [{edge.target} for edge in edges if edge.kind in ("direct", "join")]
     groups.append({edge.target for edge in edges if edge.kind == "goto"})
-    groups += _routed(shape, name)
-    return [group for group in groups if group]
-
-
-def _routed(shape: Shape, name: str) -> Iterator[set[str]]:
     for router in shape.routers:
         if router.source == name:
             targets = {target for target in router.targets or () if shape.node(target)}
-            yield from ({target} for target in targets) if router.fans_out else [targets]
+            groups += [{target} for target in targets] if router.fans_out else [targets]
+    return [group for group in groups if group]
 
 
 def _reachable(onward: dict[str, set[str]], start: str) -> set[str]:

@@ -1,4 +1,8 @@
+"""A finding, and how a rule declares the code that it gives and the lessons that teach that."""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 
 @dataclass(frozen=True)
@@ -20,3 +24,23 @@ class Finding:
     @property
     def message(self) -> str:
         return f"{self.what} {self.why} {self.advice}"
+
+
+Rule = TypeVar("Rule", bound=Callable[..., Iterator[Finding]])
+
+TAUGHT_IN: dict[str, tuple[str, ...]] = {}  # the lessons, by code
+_DECLARED: dict[Any, None] = {}
+
+
+def finds(code: str, *lessons: str) -> Callable[[Rule], Rule]:
+    def declare(rule: Rule) -> Rule:
+        TAUGHT_IN[code] = lessons
+        _DECLARED[rule] = None
+        return rule
+
+    return declare
+
+
+def rules_in(*modules: str) -> list[Callable[..., Iterator[Finding]]]:
+    """In the order in which they are written, which is that of their findings within a step."""
+    return [rule for module in modules for rule in _DECLARED if rule.__module__ == module]

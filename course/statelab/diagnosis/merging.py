@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from statelab.diagnosis.finding import Finding
-from statelab.diagnosis.scene import Merge, Scene, Words, brief, finding, listing, name_of
+from statelab.diagnosis.finding import Finding, finds
+from statelab.diagnosis.scene import Merge, Scene, Words, brief, finding, join_names, node_label
 from statelab.recording.model import START, Snapshot
 from statelab.recording.snapshots import tag_of
 
@@ -11,6 +11,7 @@ _CONVERSATION_WORDS = ("history", "conversation")
 _SINGLE_TEXT_WORDS = ("answer", "reply", "response", "summary", "status", "title", "verdict")
 
 
+@finds("parallel-write", "09_parallel_writes")
 def parallel_write(scene: Scene) -> Iterator[Finding]:
     for step, _, failure in scene.failures():
         if failure.type != "InvalidUpdateError" or failure.during != "merge":
@@ -29,24 +30,26 @@ def parallel_write(scene: Scene) -> Iterator[Finding]:
             if unchanged and not key.reducer:
                 variant = "parallel-write.unchanged"
             values = ", ".join(
-                f"`{name_of(task.node)}` → `{brief(write.whole(before))}`" for task, write in writes
+                f"`{node_label(task.node)}` → `{brief(write.whole(before))}`"
+                for task, write in writes
             )
             nodes = [task.node for task, _ in writes]
-            yield finding(variant, step, key.name, nodes, values=values, idle=listing(unchanged))
+            yield finding(variant, step, key.name, nodes, values=values, idle=join_names(unchanged))
 
 
+@finds("ignored-reducer", "04_reducer_patterns")
 def ignored_reducer(scene: Scene) -> Iterator[Finding]:
     for key in scene.shape.keys:
         if key.ignored_reducer:
-            writes = [
-                (step, t) for step in scene.recording.steps for t, _ in step.writes_to(key.name)
-            ]
+            steps = scene.recording.steps
+            writes = [(step, task) for step in steps for task, _ in step.writes_to(key.name)]
             # The second write is the first that the reducer would have merged with something.
-            step, task = writes[:2][-1] if writes else (scene.recording.steps[0], None)
+            step, task = writes[:2][-1] if writes else (steps[0], None)
             nodes = [task.node] if task else []
             yield finding("ignored-reducer", step, key.name, nodes, reducer=key.ignored_reducer)
 
 
+@finds("ignored-default", "06_state_schemas")
 def ignored_default(scene: Scene) -> Iterator[Finding]:
     recording = scene.recording
     if recording.continued or not recording.steps:
@@ -63,6 +66,7 @@ def ignored_default(scene: Scene) -> Iterator[Finding]:
             yield finding("ignored-default.unset", written[0], key.name, **words)
 
 
+@finds("lost-history", "05_messages_state")
 def lost_history(scene: Scene) -> Iterator[Finding]:
     for merge in scene.merges():
         key, old, new = merge.key, merge.old, merge.new
@@ -75,8 +79,7 @@ def lost_history(scene: Scene) -> Iterator[Finding]:
         named = name == "messages" or (chat and any(word in name for word in _CONVERSATION_WORDS))
         if (chat or named) and not any(item in old for item in new):
             variant = "lost-history.input" if merge.task.node == START else "lost-history"
-            where = merge.step, key.name, [merge.task.node]
-            yield finding(variant, *where, certain=named, old=brief(old))
+            yield merge.finding(variant, certain=named, old=brief(old))
 
 
 def _is_message(item: Snapshot) -> bool:
@@ -85,6 +88,7 @@ def _is_message(item: Snapshot) -> bool:
     return isinstance(item, dict) and "role" in item and "content" in item
 
 
+@finds("string-add", "04_reducer_patterns")
 def string_add(scene: Scene) -> Iterator[Finding]:
     earlier: dict[str, Merge] = {}
     for merge in scene.merges():
@@ -92,9 +96,8 @@ def string_add(scene: Scene) -> Iterator[Finding]:
         if not (merge.key.reducer and isinstance(value, str) and value):
             continue
         if old and isinstance(old, str) and merge.new == old + value and not _extends(value, old):
-            where = merge.step, key, [merge.task.node]
             certain = _is_second_try(merge, earlier.get(key))
-            yield finding("string-add", *where, certain=certain, joined=brief(merge.new))
+            yield merge.finding("string-add", certain=certain, joined=brief(merge.new))
         earlier[key] = merge
 
 
@@ -115,6 +118,7 @@ def _is_second_try(merge: Merge, earlier: Merge | None) -> bool:
     return earlier.task.node == merge.task.node or alike or sentences or single
 
 
+@finds("started-empty", "04_reducer_patterns")
 def failed_on_empty(scene: Scene) -> Iterator[Finding]:
     """The user's own reducer raised, and all that the key held was its type's empty value."""
     state = scene.recording.final_state()

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from statelab.diagnosis.finding import Finding
+from statelab.diagnosis.finding import Finding, finds
 from statelab.diagnosis.scene import Scene, brief, finding
 
 
+@finds("no-checkpointer", "10_checkpoints")
 def no_checkpointer(scene: Scene) -> Iterator[Finding]:
     recording = scene.recording
     if scene.parent is not None or recording.checkpointed or not recording.steps:
@@ -16,12 +17,14 @@ def no_checkpointer(scene: Scene) -> Iterator[Finding]:
         yield finding("no-checkpointer.resume", recording.steps[0])
 
 
+@finds("swallowed-interrupt", "07_designing_state")
 def swallowed_interrupt(scene: Scene) -> Iterator[Finding]:
     for step, task in scene.tasks():
         if task.swallowed_interrupt:
             yield finding("swallowed-interrupt", step, None, [task.node])
 
 
+@finds("unserializable", "10_checkpoints")
 def unserializable(scene: Scene) -> Iterator[Finding]:
     for key in scene.recording.unserializable:
         if written := scene.last_writer(key):

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from statelab.diagnosis.finding import Finding
-from statelab.diagnosis.scene import Merge, Scene, brief, finding
+from statelab.diagnosis.finding import Finding, finds
+from statelab.diagnosis.scene import Merge, Scene, brief
 from statelab.recording.model import START, Access, Snapshot
 from statelab.recording.snapshots import tag_of
 
 
+@finds("subgraph-echo", "08_subgraphs")
 def subgraph_echo(scene: Scene) -> Iterator[Finding]:
     for merge in scene.merges():
         if _is_echo(merge):
-            where = merge.step, merge.key.name, [merge.task.node]
             node = scene.shape.node(merge.task.node)
             entry = "subgraph-echo" if node and node.is_subgraph else "subgraph-echo.wrapped"
-            yield finding(entry, *where, old=brief(merge.old))
+            yield merge.finding(entry, old=brief(merge.old))
 
 
 def _is_echo(merge: Merge) -> bool:
@@ -34,8 +34,9 @@ def _was_added_again(merge: Merge) -> bool:
     if not (merge.key.reducer and old) or write.overwrite:
         return False
     if isinstance(old, list):
-        least = 2 * len(old) + len(write.value) if write.extends_old else None
-        return least is not None and isinstance(new, list) and len(new) >= least
+        if not (write.extends_old and isinstance(new, list)):
+            return False
+        return len(new) >= 2 * len(old) + len(write.value)
     if isinstance(old, str):
         repeated = isinstance(write.value, str) and write.value.startswith(old)
         return repeated and new == old + write.value
@@ -46,19 +47,18 @@ def _was_added_again(merge: Merge) -> bool:
     return numbers and bool(write.value) and new == old + write.value
 
 
+@finds("resent-values", "03_reducers")
 def resent_values(scene: Scene) -> Iterator[Finding]:
     first_writes: dict[tuple[str, str], Snapshot] = {}
     for merge in scene.merges():
         key, task = merge.key.name, merge.task
-        where = merge.step, key, [task.node]
         if task.node == START:
             if repeated := _resent_history(merge):
-                yield finding("resent-values.input", *where, old=brief(repeated))
+                yield merge.finding("resent-values.input", old=brief(repeated))
             continue
         # A node that writes the same items on each pass is repeating itself, not the state.
         habit = (task.node, key) in first_writes and first_writes[task.node, key] == merge.value
-        if (task.node, key) not in first_writes:
-            first_writes[task.node, key] = merge.value
+        first_writes.setdefault((task.node, key), merge.value)
         node = scene.shape.node(task.node)
         access = node.access if node else Access()
         if _is_echo(merge):
@@ -67,18 +67,18 @@ def resent_values(scene: Scene) -> Iterator[Finding]:
             # Messages that are built anew from the old ones get new ids.
             repeated = _resent_history(merge) if key in access.reads and not habit else []
             if repeated and len(repeated) == len(merge.old) and tag_of(repeated[0]) == "message":
-                yield finding("resent-values", *where, old=brief(repeated))
+                yield merge.finding("resent-values", old=brief(repeated))
         elif merge.write.is_old_object or (
             access.returns_state and key not in access.writes and merge.value == merge.old
         ):
-            yield finding("resent-values", *where, old=brief(merge.old))
+            yield merge.finding("resent-values", old=brief(merge.old))
         elif not habit and (key in access.reads or not access.reads_known):
             if isinstance(merge.old, int | float):
                 words = {"old": merge.old, "value": merge.value, "new": merge.new}
-                yield finding("resent-values.total", *where, certain=False, **words)
+                yield merge.finding("resent-values.total", certain=False, **words)
             else:
                 certain = merge.value != merge.old or len(merge.old) > 1
-                yield finding("resent-values", *where, certain=certain, old=brief(merge.old))
+                yield merge.finding("resent-values", certain=certain, old=brief(merge.old))
 
 
 def _resent_history(merge: Merge) -> list[Snapshot]:
@@ -88,11 +88,13 @@ def _resent_history(merge: Merge) -> list[Snapshot]:
         return []
     added = new[len(old) :]
     count = 0
-    while count < min(len(old), len(added)) and _gist(old[count]) == _gist(added[count]):
+    for earlier, later in zip(old, added, strict=False):
+        if _without_id(earlier) != _without_id(later):
+            break
         count += 1
     # The same input twice is a habit. A history comes with something new after it.
     return old[:count] if count < len(added) and count >= min(2, len(old)) else []
 
 
-def _gist(item: Snapshot) -> Snapshot:
+def _without_id(item: Snapshot) -> Snapshot:
     return (item["role"], item["content"]) if tag_of(item) == "message" else item

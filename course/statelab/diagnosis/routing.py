@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from statelab.diagnosis.finding import Finding
-from statelab.diagnosis.scene import Scene, Words, finding, listing, nearest
+from statelab.diagnosis.finding import Finding, finds
+from statelab.diagnosis.scene import Scene, Words, closest_name, finding, join_names
 from statelab.recording.model import END, START, Step
 
 
+@finds("repeated-join", "09_parallel_writes")
 def repeated_join(scene: Scene) -> Iterator[Finding]:
     """A node runs again for a different branch, and not because its own run led back to it."""
     pending: dict[str, dict[str, frozenset[str]]] = defaultdict(dict)  # target, source, its past
@@ -21,13 +22,14 @@ def repeated_join(scene: Scene) -> Iterator[Finding]:
             if earlier and not task.sent and task.node not in past and set(sources) - set(earlier):
                 branches = list(dict.fromkeys([*earlier, *sources]))
                 nodes = [task.node, *branches]
-                yield finding("repeated-join", step, None, nodes, branches=listing(branches))
+                yield finding("repeated-join", step, None, nodes, branches=join_names(branches))
             if not task.sent:
                 sources_seen[task.node] = list(sources)
             for target in task.next:
                 pending[target][task.node] = past | {task.node}
 
 
+@finds("skipped-join", "09_parallel_writes")
 def skipped_join(scene: Scene) -> Iterator[Finding]:
     recording = scene.recording
     if recording.ending != "done" or recording.resumed:
@@ -39,18 +41,20 @@ def skipped_join(scene: Scene) -> Iterator[Finding]:
         skipped = [source for source in sources if source not in ran]
         if 0 < len(skipped) < len(sources):
             where = recording.steps[-1], None, [target, *skipped]
-            yield finding("skipped-join", *where, certain=False, skipped=listing(skipped))
+            yield finding("skipped-join", *where, certain=False, skipped=join_names(skipped))
 
 
+@finds("goto-and-edge", "08_subgraphs")
 def goto_and_edge(scene: Scene) -> Iterator[Finding]:
     for step, task in scene.tasks():
         edges = {e.target for e in scene.shape.edges if e.source == task.node and e.kind != "goto"}
         others = [node for node in dict.fromkeys(task.next) if node in edges - set(task.goto)]
         if task.goto and others:
-            words: Words = {"goto": listing(task.goto), "others": listing(others)}
+            words: Words = {"goto": join_names(task.goto), "others": join_names(others)}
             yield finding("goto-and-edge", step, None, [task.node, *task.goto, *others], **words)
 
 
+@finds("unknown-route", "02_partial_updates")
 def unknown_route(scene: Scene) -> Iterator[Finding]:
     names = [node.name for node in scene.shape.nodes]
     for step, task in scene.tasks():
@@ -59,7 +63,7 @@ def unknown_route(scene: Scene) -> Iterator[Finding]:
             if refused and task.error and target in task.error.keys and target in names:
                 yield finding("unknown-route.unmapped", step, None, [task.node], name=target)
             elif target not in names:
-                close = nearest(target, [*names, END])
+                close = closest_name(target, [*names, END])
                 variant = "near" if close else "far"
                 if refused:
                     variant = "none" if target == "None" else "unmapped"
@@ -67,14 +71,11 @@ def unknown_route(scene: Scene) -> Iterator[Finding]:
                     variant = "parent"
                 elif close == END:
                     variant = "end"
-                words: Words = {
-                    "name": target,
-                    "nearest": close,
-                    "names": listing(names),
-                }
+                words: Words = {"name": target, "nearest": close, "names": join_names(names)}
                 yield finding(f"unknown-route.{variant}", step, None, [task.node], **words)
 
 
+@finds("endless-loop", "02_partial_updates")
 def endless_loop(scene: Scene) -> Iterator[Finding]:
     steps = scene.recording.steps
     if scene.recording.ending != "limit" or not (cycle := _last_cycle(steps)):
@@ -95,7 +96,7 @@ def endless_loop(scene: Scene) -> Iterator[Finding]:
         (watched or still)[0] if variant in ("stuck", "still") else None,
         nodes,
         cycle=" → ".join(f"`{node}`" for node in [*nodes, nodes[0]]),
-        keys=listing(watched or still),
+        keys=join_names(watched or still),
         steps=len(steps) - 1,
     )
 

@@ -1,9 +1,8 @@
 """What a rule looks at, and how it words what it finds."""
 
 import difflib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from statelab.diagnosis.finding import Finding
@@ -47,6 +46,9 @@ class Merge:
     def value(self) -> Snapshot:
         return self.write.whole(self.before)
 
+    def finding(self, entry: str, *, certain: bool = True, **values: object) -> Finding:
+        return finding(entry, self.step, self.key.name, [self.task.node], certain=certain, **values)
+
 
 @dataclass(frozen=True)
 class Scene:
@@ -89,7 +91,6 @@ class Scene:
 
 
 Words = dict[str, Any]
-Rule = Callable[[Scene], Iterator[Finding]]
 
 
 def finding(
@@ -106,8 +107,8 @@ def finding(
     nodes = tuple(dict.fromkeys(nodes))
     values = {
         "key": key,
-        "node": name_of(nodes[0]) if nodes else "",
-        "nodes": listing(nodes),
+        "node": node_label(nodes[0]) if nodes else "",
+        "nodes": join_names(nodes),
         **values,
     }
 
@@ -120,17 +121,16 @@ def finding(
     return Finding(code, key, nodes, step.number, *parts, _certain=certain)
 
 
-@cache
-def finding_codes() -> list[str]:
-    return list(dict.fromkeys(entry.partition(".")[0] for entry in catalogue.section("findings")))
+def finding_title(code: str) -> str:
+    return say(f"findings.{code}.title")
 
 
-def name_of(node: str) -> str:
+def node_label(node: str) -> str:
     return {START: "START", END: "END"}.get(node, node)
 
 
-def listing(names: Iterable[str]) -> str:
-    return ", ".join(f"`{name_of(name)}`" for name in names)
+def join_names(names: Iterable[str]) -> str:
+    return ", ".join(f"`{node_label(name)}`" for name in names)
 
 
 def brief(snapshot: Snapshot) -> str:
@@ -138,8 +138,8 @@ def brief(snapshot: Snapshot) -> str:
     return show(snapshot, 80).replace("`", "ˋ")
 
 
-def nearest(name: str, candidates: Iterable[str]) -> str | None:
+def closest_name(name: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `name` is most likely a slip for."""
-    by_folded = {name_of(candidate).casefold(): candidate for candidate in candidates}
+    by_folded = {node_label(candidate).casefold(): candidate for candidate in candidates}
     close = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.6)
     return by_folded[close[0]] if close else None

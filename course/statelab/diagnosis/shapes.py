@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from statelab.diagnosis.finding import Finding
+from statelab.diagnosis.finding import Finding, finds
 from statelab.diagnosis.scene import Merge, Scene, Words, brief, finding
 from statelab.recording.model import START, Failure, Step, Task
 from statelab.recording.snapshots import tag_of, type_of
 
 
+@finds("wrong-shape", "03_reducers")
 def wrong_shape(scene: Scene) -> Iterator[Finding]:
     for step, task in scene.tasks():
         yield from _no_update(step, task)
@@ -49,28 +50,26 @@ def _stored_wrapper(merge: Merge) -> Iterator[Finding]:
         and len(merge.step.writes_to(key.name)) == 1
     ):
         entry = "wrong-shape.overwrite-unset" if key.reducer else "wrong-shape.overwrite"
-        yield finding(entry, merge.step, key.name, [merge.task.node])
+        yield merge.finding(entry)
 
 
 def _string_for_list(merge: Merge) -> Iterator[Finding]:
     key, value = merge.key, merge.write.value
     if not (isinstance(value, str) and key.type.lower().startswith("list")):
         return
-    where = merge.step, key.name, [merge.task.node]
     words: Words = {"value": brief(value), "needed": key.type}
     if len(value) > 1 and isinstance(merge.new, list) and merge.new[-len(value) :] == [*value]:
-        yield finding("wrong-shape.spread", *where, **words)
+        yield merge.finding("wrong-shape.spread", **words)
     elif merge.new == value:
-        yield finding("wrong-shape.replaced", *where, certain=bool(key.reducer), **words)
+        yield merge.finding("wrong-shape.replaced", certain=bool(key.reducer), **words)
 
 
 def _dict_for_model(merge: Merge) -> Iterator[Finding]:
-    key = merge.key
-    if tag_of(merge.old) == "object" and type_of(merge.old) == key.type:
-        where = merge.step, key.name, [merge.task.node]
-        if type_of(merge.new) == "dict":  # doubtful, as a Pydantic schema would convert it
-            words: Words = {"value": brief(merge.new), "needed": key.type}
-            yield finding("wrong-shape.dict-for-model", *where, certain=False, **words)
+    needed = merge.key.type
+    was_model = tag_of(merge.old) == "object" and type_of(merge.old) == needed
+    if was_model and type_of(merge.new) == "dict":  # doubtful: a Pydantic schema would convert it
+        value = brief(merge.new)
+        yield merge.finding("wrong-shape.dict-for-model", certain=False, value=value, needed=needed)
 
 
 def _refused_by_reducer(scene: Scene, step: Step, failure: Failure) -> Iterator[Finding]:
@@ -97,3 +96,22 @@ def _refused_by_reducer(scene: Scene, step: Step, failure: Failure) -> Iterator[
             needed=key.type or type_of(old),
             reducer=key.reducer,
         )
+
+
+@finds("invalid-state", "06_state_schemas")
+def invalid_state(scene: Scene) -> Iterator[Finding]:
+    for step, _, failure in scene.failures():
+        for key in failure.keys if failure.during == "input" else ():
+            if written := scene.last_writer(key):
+                at, task, write = written
+                words: Words = {"value": brief(write.value), "cause": failure.message}
+                yield finding("invalid-state.refused", at, key, [task.node], **words)
+            elif key not in scene.recording.final_state():
+                writers = [node.name for node in scene.shape.nodes if key in node.access.writes]
+                variant = "required-later" if writers else "required"
+                yield finding(f"invalid-state.{variant}", step, key, writers)
+    for step, task in scene.tasks():
+        for write in task.writes:
+            if write.invalid:
+                words = {"value": brief(write.value), "cause": write.invalid}
+                yield finding("invalid-state.unchecked", step, write.key, [task.node], **words)

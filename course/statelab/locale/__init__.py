@@ -14,6 +14,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from statelab.errors import StatelabError
+
 DEFAULT_LANGUAGE = "en"
 
 _notebook_language = DEFAULT_LANGUAGE
@@ -25,6 +27,11 @@ class Catalogue:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+
+    @staticmethod
+    def read_file(file: Path) -> dict[str, str]:
+        """The entries of one file, by their dotted names within it."""
+        return dict(_flatten("", tomllib.loads(file.read_text(encoding="utf-8-sig"))))
 
     def languages(self) -> list[str]:
         return sorted({file.parent.name for file in self.folder.glob("*/*.toml")})
@@ -46,6 +53,9 @@ class Catalogue:
         text = self.entries(current_language()).get(entry) or self.entries(DEFAULT_LANGUAGE)[entry]
         return text.format_map(values)
 
+    def error(self, entry: str, /, **values: object) -> StatelabError:
+        return StatelabError(self.say(entry, **values))
+
 
 def current_language() -> str:
     return _override.get() or _notebook_language
@@ -58,7 +68,7 @@ def set_language(language: str) -> None:
 
 
 @contextmanager
-def speaking(language: str) -> Iterator[None]:
+def use_language(language: str) -> Iterator[None]:
     token = _override.set(language)
     try:
         yield
@@ -75,16 +85,13 @@ def as_html(text: str) -> Markup:
     return Markup("").join(code.format(part) if i % 2 else part for i, part in enumerate(parts))
 
 
-def read_file(file: Path) -> dict[str, str]:
-    """The entries of one file, by their dotted names within it."""
-    return dict(_flatten("", tomllib.loads(file.read_text(encoding="utf-8-sig"))))
-
-
 @cache
 def _read_entries(folder: Path) -> dict[str, str]:
     entries: dict[str, str] = {}
     for file in sorted(folder.glob("*.toml")):
-        entries.update({f"{file.stem}.{name}": text for name, text in read_file(file).items()})
+        entries.update(
+            {f"{file.stem}.{name}": text for name, text in Catalogue.read_file(file).items()}
+        )
     return entries
 
 
@@ -98,3 +105,4 @@ def _flatten(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, str]]
 
 catalogue = Catalogue(Path(__file__).parent)
 say = catalogue.say
+user_error = catalogue.error

@@ -23,7 +23,7 @@ private_file: ContextVar[str | None] = ContextVar("private_file", default=None)
 def describe(error: BaseException, present: Collection[str] = ()) -> Failure:
     """`present` are the keys that the state had."""
     failure = Failure(type(error).__name__, _message(error), location=locate(error))
-    place = internals.whereabouts(error)
+    place = internals.error_context(error)
     if place.merging is not None:
         return replace(failure, during="merge", keys=(place.merging,))
     if place.building is not None:

@@ -281,7 +281,7 @@ def is_async_only(runnable: Any) -> bool:
 
 
 @dataclasses.dataclass(frozen=True)
-class Whereabouts:
+class ErrorContext:
     """What LangGraph was busy with when an error came up."""
 
     merging: str | None = None  # this key
@@ -289,14 +289,14 @@ class Whereabouts:
     preparing: str | None = None  # this node
 
 
-def whereabouts(error: BaseException) -> Whereabouts:
-    found = Whereabouts()
+def error_context(error: BaseException) -> ErrorContext:
+    found = ErrorContext()
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if not frame.f_globals.get("__name__", "").startswith("langgraph."):
             continue
         name, local = frame.f_code.co_name, frame.f_locals
         if name in ("stream", "astream") and isinstance(local.get("self"), CompiledStateGraph):
-            found = Whereabouts()  # what follows belongs to a subgraph
+            found = ErrorContext()  # what follows belongs to a subgraph
         elif name == "update" and isinstance(local.get("self"), BaseChannel):
             found = dataclasses.replace(found, merging=local["self"].key)
         elif name == "_coerce_state":

@@ -11,7 +11,7 @@ from langgraph.types import Command
 
 from statelab.recording import failures, internals
 from statelab.recording.model import START, Failure, Recording, Step, Task
-from statelab.recording.schemas import refusal
+from statelab.recording.schemas import validation_error
 from statelab.recording.shapes import shape_of
 from statelab.recording.snapshots import freeze
 from statelab.recording.tasks import Child, TaskLog, current_children, reducer_mutations
@@ -163,7 +163,7 @@ class GraphLog:
         tasks = []
         for task in last.tasks:
             writes = [
-                replace(write, invalid=refusal(schema, write.key, values[write.key]))
+                replace(write, invalid=validation_error(schema, write.key, values[write.key]))
                 if write.key in values
                 else write
                 for write in task.writes

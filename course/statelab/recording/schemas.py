@@ -24,11 +24,10 @@ def describe_key(name: str, schemas: Iterable[type], reducer: Any) -> Key:
     if schema is None:
         return Key(name, reducer=reducer and function_name(reducer))
     annotation = _hints(schema)[name]
-    if reducer is not None:
-        return Key(
-            name, _type_name(annotation), function_name(reducer), None, _default(schema, name)
-        )
-    return Key(name, _type_name(annotation), None, next(_reducers_in(annotation), None))
+    type_name = _type_name(annotation)
+    if reducer is None:
+        return Key(name, type_name, ignored_reducer=next(_reducers_in(annotation), None))
+    return Key(name, type_name, function_name(reducer), default=_default(schema, name))
 
 
 def function_name(function: Any) -> str:
@@ -40,7 +39,7 @@ def function_name(function: Any) -> str:
     return name.strip("<>").lstrip("_")
 
 
-def refusal(schema: type, name: str, value: Any) -> str | None:
+def validation_error(schema: type, name: str, value: Any) -> str | None:
     """Why a Pydantic schema would refuse `value`. The schema's own validators are not run."""
     if not (inspect.isclass(schema) and issubclass(schema, BaseModel)):
         return None
@@ -96,9 +95,10 @@ def _type_name(annotation: Any) -> str:
         return " | ".join(map(_type_name, arguments))
     if origin is not None and arguments:
         return f"{_type_name(origin)}[{', '.join(map(_type_name, arguments))}]"
-    special = {NoneType: "None", Ellipsis: "..."}
-    if annotation in list(special):
-        return special[annotation]
+    if annotation is NoneType:
+        return "None"
+    if annotation is Ellipsis:
+        return "..."
     return shorten(getattr(annotation, "__name__", None) or repr(annotation), 60)
 
 

@@ -14,7 +14,7 @@ from statelab.recording import internals
 from statelab.recording.internals import Graph
 from statelab.recording.model import END, START, Access, Edge, Key, Node, Router, Shape
 from statelab.recording.schemas import describe_key
-from statelab.recording.sources import Reading, read_function
+from statelab.recording.sources import SourceFacts, read_function
 
 _described: WeakKeyDictionary[Graph, Shape] = WeakKeyDictionary()
 
@@ -47,23 +47,19 @@ def _describe(graph: Graph) -> Shape:
     nodes, routers, sent, edges = [], [], [], list(_fixed_edges(graph))
     for name, spec in specs.items():
         sees = tuple(builder.schemas[spec.input_schema])
-        reading = read_function(internals.function_of(spec.runnable))
+        facts = read_function(internals.function_of(spec.runnable))
         if is_subgraph := isinstance(spec.runnable, CompiledStateGraph):
             access = _subgraph_access(shape_of(spec.runnable), sees, tuple(builder.channels))
         else:
-            access = reading.access()
+            access = facts.access()
         nodes.append(Node(name, sees, access, is_subgraph, spec.defer))
-        targets = dict.fromkeys([*(spec.ends or ()), *reading.targets])
+        targets = dict.fromkeys([*(spec.ends or ()), *facts.targets])
         edges += [Edge(name, target, "goto") for target in targets]
-        sent += reading.repeated_sends()
-    for router, reading in _routers(graph):
+        sent += facts.repeated_sends()
+    for router, facts in _routers(graph):
         routers.append(router)
-        sent += reading.repeated_sends()
-    edges += [
-        Edge(router.source, target, "conditional")
-        for router in routers
-        for target in router.targets or ()
-    ]
+        sent += facts.repeated_sends()
+        edges += [Edge(router.source, target, "conditional") for target in router.targets or ()]
     known = tuple(edge for edge in dict.fromkeys(edges) if {edge.source, edge.target} <= names)
     schema = getattr(builder.state_schema, "__name__", "")
     return Shape(
@@ -96,20 +92,16 @@ def _fixed_edges(graph: Graph) -> Iterator[Edge]:
         yield from (Edge(source, target, "join") for source in sources)
 
 
-def _routers(graph: Graph) -> Iterator[tuple[Router, Reading]]:
+def _routers(graph: Graph) -> Iterator[tuple[Router, SourceFacts]]:
     for source, branches in graph.builder.branches.items():
         for name, branch in branches.items():
-            reading = read_function(internals.function_of(branch.path))
-            access = replace(reading.access(), writes=(), writes_known=True)
-            targets = _targets(branch.ends, reading)
-            fans_out = reading.fans_out or (False if reading.returns_known else None)
-            yield Router(name, source, access, targets, fans_out), reading
-
-
-def _targets(ends: dict[Any, str] | None, reading: Reading) -> tuple[str, ...] | None:
-    if ends:
-        return tuple(dict.fromkeys(ends.values()))
-    return tuple(reading.targets) if reading.returns_known else None
+            facts = read_function(internals.function_of(branch.path))
+            access = replace(facts.access(), writes=(), writes_known=True)
+            targets = tuple(facts.targets) if facts.returns_known else None
+            if branch.ends:
+                targets = tuple(dict.fromkeys(branch.ends.values()))
+            fans_out = facts.fans_out or (False if facts.returns_known else None)
+            yield Router(name, source, access, targets, fans_out), facts
 
 
 def _subgraph_access(child: Shape, sees: tuple[str, ...], parent_keys: tuple[str, ...]) -> Access:

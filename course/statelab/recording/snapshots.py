@@ -244,7 +244,7 @@ def _pieces(snapshot: Snapshot, limit: int) -> Iterator[str]:
         case "message":
             yield from listed(f"{type_of(snapshot)}(", _message_arguments(snapshot), ")")
         case "object":
-            fields = ((f"{name}=", item) for name, item in _telling_fields(snapshot).items())
+            fields = ((f"{name}=", item) for name, item in _shown_fields(snapshot).items())
             yield from listed(f"{snapshot['type']}(", fields, ")")
         case "number":
             yield snapshot["text"]
@@ -252,7 +252,7 @@ def _pieces(snapshot: Snapshot, limit: int) -> Iterator[str]:
             yield snapshot["repr"]
 
 
-def _telling_fields(snapshot: Snapshot) -> dict[str, Snapshot]:
+def _shown_fields(snapshot: Snapshot) -> dict[str, Snapshot]:
     """An object's fields. A LangChain document leads with its text, and leaves out its blanks."""
     fields: dict[str, Snapshot] = snapshot["fields"]
     if fields.get("type") != "Document":
@@ -272,10 +272,8 @@ def _message_arguments(message: Snapshot) -> Iterator[tuple[str, Snapshot]]:
         return
     yield "", message["content"]
     if calls := message.get("tool_calls"):
-        yield (
-            "tool_calls=",
-            [call.get("name") if isinstance(call, dict) else call for call in calls],
-        )
+        names = [call.get("name") if isinstance(call, dict) else call for call in calls]
+        yield "tool_calls=", names
     if call_id := message.get("tool_call_id"):
         yield "tool_call_id=", call_id
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from statelab.recording.model import Access
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+FunctionTree = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 _LIBRARIES = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
@@ -32,7 +32,7 @@ def is_library(filename: str) -> bool:
 
 
 @dataclass
-class Reading:
+class SourceFacts:
     """What one function's source says. The dicts are ordered sets."""
 
     reads: dict[str, None] = field(default_factory=dict)
@@ -52,29 +52,29 @@ class Reading:
         return Access(tuple(self.reads), tuple(self.writes), *known, self.returns_state)
 
 
-def read_function(function: Any) -> Reading:
-    reading = Reading()
-    source = _Source.of(function, reading, depth=0)
+def read_function(function: Any) -> SourceFacts:
+    facts = SourceFacts()
+    source = _Source.of(function, facts, depth=0)
     if source is None:
-        return Reading(reads_known=False, returns_known=False)
+        return SourceFacts(reads_known=False, returns_known=False)
     source.collect_reads()
     source.collect_returns()
-    return reading
+    return facts
 
 
 class _Source:
     """One function, whose first parameter is the state."""
 
     def __init__(
-        self, function: FunctionType, tree: Definition, skip: int, reading: Reading, depth: int
+        self, function: FunctionType, tree: FunctionTree, skip: int, facts: SourceFacts, depth: int
     ) -> None:
-        self.function, self.tree, self.reading, self.depth = function, tree, reading, depth
+        self.function, self.tree, self.facts, self.depth = function, tree, facts, depth
         parameters = [*tree.args.posonlyargs, *tree.args.args][skip:]
         self.state = parameters[0].arg if parameters else None
         self.parents = {c: node for node in ast.walk(tree) for c in ast.iter_child_nodes(node)}
 
     @classmethod
-    def of(cls, function: Any, reading: Reading, depth: int) -> "_Source | None":
+    def of(cls, function: Any, facts: SourceFacts, depth: int) -> "_Source | None":
         skip = 0
         if isinstance(function, functools.partial):
             function, skip = function.func, len(function.args)
@@ -83,14 +83,14 @@ class _Source:
         if not isinstance(function, FunctionType) or depth > _MAX_CALL_DEPTH:
             return None
         tree = _definition(function.__code__)
-        return cls(function, tree, skip, reading, depth) if tree else None
+        return cls(function, tree, skip, facts, depth) if tree else None
 
     def collect_reads(self) -> None:
         if self.state is None:
-            self.reading.reads_known = False
+            self.facts.reads_known = False
         for node in self.parents:
             if isinstance(node, ast.Name) and node.id == self.state and not self._read(node):
-                self.reading.reads_known = False
+                self.facts.reads_known = False
 
     def _read(self, state: ast.Name) -> bool:
         """Note what this mention of the state reads. False if that isn't plain."""
@@ -117,12 +117,12 @@ class _Source:
                 return callee is not None
             case _:
                 return False
-        return self._note(key, self.reading.reads)
+        return self._note(key, self.facts.reads)
 
     def collect_returns(self) -> None:
         for value in _returned(self.tree):
             if not self._result(value):
-                self.reading.returns_known = False
+                self.facts.returns_known = False
 
     def _result(self, value: ast.expr | None) -> bool:
         """Note the keys and the targets in one returned expression. False if they aren't plain."""
@@ -132,30 +132,30 @@ class _Source:
             case ast.Await(value=inner):
                 return self._result(inner)
             case ast.BinOp(left=a, op=ast.Add(), right=b) if isinstance(a, ast.List):
-                self.reading.fans_out = True
+                self.facts.fans_out = True
                 return self._all([a, b])
             case ast.IfExp(body=a, orelse=b) | ast.BinOp(left=a, op=ast.BitOr(), right=b):
                 return self._all([a, b])
             case ast.Dict(keys=keys, values=values):
                 noted = [
-                    self._note(key, self.reading.writes) if key else self._result(inner)
+                    self._note(key, self.facts.writes) if key else self._result(inner)
                     for key, inner in zip(keys, values, strict=True)
                 ]
                 return all(noted)
             case ast.List(elts=items) | ast.Tuple(elts=items):
-                self.reading.fans_out |= len(items) > 1
+                self.facts.fans_out |= len(items) > 1
                 return self._all(items)
             case ast.ListComp(elt=item):
-                self.reading.fans_out = True
+                self.facts.fans_out = True
                 return self._all([item, item])  # it may give the item more than once
             case ast.Call():
                 return self._call_result(value)
             case ast.Name(id=name) if name == self.state:
-                self.reading.returns_state = True
+                self.facts.returns_state = True
                 return False
             case ast.Name(id=name) if name in self._local_names():
                 return self._local_result(name)
-        return self._note(value, self.reading.targets)
+        return self._note(value, self.facts.targets)
 
     def _all(self, values: list[ast.expr]) -> bool:
         plain = [self._result(value) for value in values]  # every one is noted, plain or not
@@ -170,11 +170,11 @@ class _Source:
         if name == "Send" and call.args:
             target: dict[str, None] = {}
             plain = self._note(call.args[0], target)
-            self.reading.targets |= target
-            self.reading.sends += target
+            self.facts.targets |= target
+            self.facts.sends += target
             return plain
         if name == "dict" and not call.args and None not in arguments:
-            self.reading.writes.update(dict.fromkeys(map(str, arguments)))
+            self.facts.writes.update(dict.fromkeys(map(str, arguments)))
             return True
         callee = self._callee(call)
         if callee:
@@ -192,11 +192,11 @@ class _Source:
                 ):
                     plain &= self._result(value)
                 case ast.Subscript(ctx=ast.Store(), slice=key):
-                    plain &= self._note(key, self.reading.writes)
+                    plain &= self._note(key, self.facts.writes)
                 case ast.Attribute(attr="append") as method if isinstance(
                     call := self.parents[method], ast.Call
                 ) and not any(map(self._mentions_local, call.args)):
-                    self.reading.fans_out = True
+                    self.facts.fans_out = True
                     plain &= self._all(call.args * 2)  # it may be reached more than once
                 case ast.Return() | ast.keyword(arg="update" | "goto") | ast.Dict():
                     pass
@@ -223,15 +223,15 @@ class _Source:
         return self.function.__code__.co_varnames + self.function.__code__.co_cellvars
 
     def _note(self, expression: ast.expr, names: dict[str, None]) -> bool:
-        value = (
-            expression.value if isinstance(expression, ast.Constant) else self._lookup(expression)
-        )
+        value = self._lookup(expression)
         if isinstance(value, str):
             names[value] = None
         return isinstance(value, str)
 
     def _lookup(self, expression: ast.expr) -> Any:
-        """What a global or enclosed name refers to."""
+        """The value of a constant, or of a global or enclosed name."""
+        if isinstance(expression, ast.Constant):
+            return expression.value
         if not isinstance(expression, ast.Name) or expression.id in self._local_names():
             return None
         free = self.function.__code__.co_freevars
@@ -243,10 +243,10 @@ class _Source:
             return None
 
     def _callee(self, call: ast.Call) -> "_Source | None":
-        return _Source.of(self._lookup(call.func), self.reading, self.depth + 1)
+        return _Source.of(self._lookup(call.func), self.facts, self.depth + 1)
 
 
-def _returned(tree: Definition) -> Iterator[ast.expr | None]:
+def _returned(tree: FunctionTree) -> Iterator[ast.expr | None]:
     if isinstance(tree, ast.Lambda):
         yield tree.body
         return
@@ -255,11 +255,11 @@ def _returned(tree: Definition) -> Iterator[ast.expr | None]:
         node = pending.pop()
         if isinstance(node, ast.Return | ast.Yield):
             yield node.value
-        elif not isinstance(node, Definition):
+        elif not isinstance(node, FunctionTree):
             pending.extend(reversed(list(ast.iter_child_nodes(node))))
 
 
-def _definition(code: CodeType) -> Definition | None:
+def _definition(code: CodeType) -> FunctionTree | None:
     if is_library(code.co_filename):
         return None
     definitions = _definitions("".join(linecache.getlines(code.co_filename)))
@@ -275,9 +275,9 @@ def _definition(code: CodeType) -> Definition | None:
 
 
 @functools.lru_cache(maxsize=256)
-def _definitions(source: str) -> dict[tuple[str, int], list[Definition]]:
+def _definitions(source: str) -> dict[tuple[str, int], list[FunctionTree]]:
     """The functions in a file or a cell, by name and first line."""
-    found: dict[tuple[str, int], list[Definition]] = {}
+    found: dict[tuple[str, int], list[FunctionTree]] = {}
     try:
         tree = ast.parse(source)
     except (SyntaxError, ValueError):

@@ -1,8 +1,6 @@
 """Recordings as JSON: in files, in widgets and in a graded notebook."""
 
 import json
-import os
-import tempfile
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,7 +8,8 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from statelab.errors import StatelabError
-from statelab.locale import say
+from statelab.files import replacing
+from statelab.locale import user_error
 from statelab.recording.model import Recording, Snapshot
 from statelab.recording.snapshots import is_well_formed
 
@@ -19,6 +18,8 @@ VERSION = 1
 MAX_FILE_BYTES = 200_000_000
 
 T = TypeVar("T")
+
+_adapter = cache(TypeAdapter)
 
 
 def to_data(item: Any) -> Any:
@@ -39,25 +40,16 @@ def to_data(item: Any) -> Any:
 def from_data(kind: type[T], data: Any) -> T:
     try:
         item: T = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
-        recording = item if isinstance(item, Recording) else _recording_in(item)
-        if recording is not None:
+        report = getattr(item, "report", item)  # an outcome has its recording in its report
+        if isinstance(recording := getattr(report, "recording", item), Recording):
             _check_consistent(recording)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        raise StatelabError(say("runs.bad-data", cause=f"{place}: {first['msg']}")) from None
+        raise user_error("runs.bad-data", cause=f"{place}: {first['msg']}") from None
     except (TypeError, KeyError, ValueError, RecursionError) as error:
-        raise StatelabError(say("runs.bad-data", cause=repr(error))) from None
+        raise user_error("runs.bad-data", cause=repr(error)) from None
     return item
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
-
-
-def _recording_in(item: Any) -> Recording | None:
-    return getattr(getattr(item, "report", item), "recording", None)
 
 
 def _check_consistent(recording: Recording) -> None:
@@ -84,36 +76,34 @@ def save(path: Path, recording: Recording, output: Snapshot) -> None:
     data = {"format": FORMAT, "version": VERSION, "output": output, "run": to_data(recording)}
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "run.json")
+        with replacing(path) as draft:
             # A lone surrogate has no UTF-8 form, and its backslash form is JSON's own escape.
             draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-            os.replace(draft, path)  # noqa: PTH105
     except OSError as error:
-        raise StatelabError(say("runs.unwritable", path=path, cause=error.strerror)) from None
+        raise user_error("runs.unwritable", path=path, cause=error.strerror) from None
 
 
 def load(path: Path) -> tuple[Recording, Snapshot]:
     data = _read_json(path)
     if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise StatelabError(say("runs.not-a-run", path=path))
+        raise user_error("runs.not-a-run", path=path)
     version = data.get("version")
     if isinstance(version, int | float) and version > VERSION:
-        raise StatelabError(say("runs.newer", path=path, version=version, known=VERSION))
+        raise user_error("runs.newer", path=path, version=version, known=VERSION)
     try:
         if version != VERSION or "output" not in data or not is_well_formed(data["output"]):
-            raise StatelabError(say("runs.bad-data", cause="version, output"))
+            raise user_error("runs.bad-data", cause="version, output")
         return from_data(Recording, data.get("run")), data["output"]
     except StatelabError as error:
-        raise StatelabError(say("runs.damaged", path=path, cause=error)) from None
+        raise user_error("runs.damaged", path=path, cause=error) from None
 
 
 def _read_json(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise StatelabError(say("runs.too-large", path=path, limit=MAX_FILE_BYTES // 10**6))
+            raise user_error("runs.too-large", path=path, limit=MAX_FILE_BYTES // 10**6)
         return json.loads(path.read_bytes())  # which detects UTF-16 and a byte-order mark
     except OSError as error:
-        raise StatelabError(say("runs.unreadable", path=path, cause=error.strerror)) from None
+        raise user_error("runs.unreadable", path=path, cause=error.strerror) from None
     except (ValueError, RecursionError) as error:
-        raise StatelabError(say("runs.damaged", path=path, cause=error)) from None
+        raise user_error("runs.damaged", path=path, cause=error) from None

@@ -3,7 +3,7 @@
 import re
 
 from statelab_grader.lessons import read_lesson
-from statelab_grader.lessons.translating.entries import Entry, stamp_of
+from statelab_grader.lessons.translating.entries import Entry
 from statelab_grader.lessons.translating.texts import LessonText
 from support.lessons import edited_sample
 
@@ -31,7 +31,7 @@ def with_korean(path):
     text.path.parent.mkdir(exist_ok=True)
     text.save(
         {
-            key: Entry(re.sub(r"(?m)$", f" {KOREAN}", original.text, count=1), stamp_of(original))
+            key: Entry(re.sub(r"(?m)$", f" {KOREAN}", original.text, count=1), original.stamp)
             for key, original in text.originals().items()
         }
     )

@@ -13,7 +13,7 @@ from nbgrader.server_extensions.validate_assignment import handlers as validate_
 from tornado import web
 
 from statelab.errors import StatelabError
-from statelab.locale import say, speaking
+from statelab.locale import say, use_language
 
 _EXCHANGE_ERROR = "ExchangeError: "
 
@@ -32,8 +32,8 @@ class ShortAssignmentList(assignment_list.AssignmentList):  # type: ignore[misc]
     def submit_assignment(self, course_id: str, assignment_id: str) -> dict[str, Any]:
         reply: dict[str, Any] = super().submit_assignment(course_id, assignment_id)
         if not reply["success"]:  # its value is a traceback
-            _, is_worded, message = reply["value"].rpartition(_EXCHANGE_ERROR)
-            reply["value"] = message if is_worded else message.strip().splitlines()[-1]
+            _, is_exchange_error, message = reply["value"].rpartition(_EXCHANGE_ERROR)
+            reply["value"] = message if is_exchange_error else message.strip().splitlines()[-1]
         return reply
 
 
@@ -52,17 +52,17 @@ class ValidateHandler(validate_assignment.ValidateAssignmentHandler):  # type: i
 def validate(path: Path) -> dict[str, Any] | None:
     """What `statelab check` finds, as nbgrader's dialog takes it. None if this is no lesson."""
     from statelab.commands.check import SECONDS_PER_CELL
-    from statelab.commands.rerun import rerun, setup_cell
-    from statelab.notebook_file import about, read_notebook
+    from statelab.notebook_file import read_notebook
+    from statelab.setup_cell import is_lesson
+    from statelab.study.rerun import rerun
 
     try:
-        notebook = read_notebook(path)
-        if setup_cell(notebook) is None and "lesson" not in about(notebook):
+        if not is_lesson(read_notebook(path)):
             return None
         result = rerun(path, SECONDS_PER_CELL)
     except StatelabError as error:
         return {"success": False, "value": str(error)}
-    with speaking(result.language):
+    with use_language(result.language):
         # The dialog shows `source` as text, and `error` as HTML.
         failed = [{"source": title, "error": str(escape(text))} for title, text in _misses(result)]
     return {"success": True, "value": {"failed": failed} if failed else {}}

@@ -9,14 +9,14 @@ from nbgrader.exchange.default import ExchangeSubmit
 
 from statelab.locale import say
 
-MOST_MB = 100
-MOST_FILES = 1000
+MAX_MB = 100
+MAX_FILES = 1000
 
 
 class Submit(ExchangeSubmit):  # type: ignore[misc]
     def copy_files(self) -> None:
         self.init_release()
-        files = self._work()
+        files = self._read_files()
         files["timestamp.txt"] = self.timestamp.encode()
         files["submission_secret.txt"] = secrets.token_hex(64).encode()
         delivery = Path(self.inbound_path, self.assignment_filename)
@@ -33,15 +33,15 @@ class Submit(ExchangeSubmit):  # type: ignore[misc]
             self.fail(say("desk.submit.failed", cause=error.strerror))
         self.log.info("%s", say("desk.submit.done", name=Path(self.src_path).name))
 
-    def _work(self) -> dict[str, bytes]:
+    def _read_files(self) -> dict[str, bytes]:
         top, ignored = Path(self.src_path), shutil.ignore_patterns(*self.coursedir.ignore)
         paths: list[Path] = []
         for folder, folders, names in os.walk(top):
             folders[:] = set(folders) - ignored(folder, folders)
             paths += (Path(folder, name) for name in set(names) - ignored(folder, names))
         paths = [path for path in paths if path.is_file()]
-        if len(paths) > MOST_FILES or sum(p.stat().st_size for p in paths) > MOST_MB * 10**6:
-            self.fail(say("desk.submit.too_large", name=top.name, mb=MOST_MB, files=MOST_FILES))
+        if len(paths) > MAX_FILES or sum(p.stat().st_size for p in paths) > MAX_MB * 10**6:
+            self.fail(say("desk.submit.too_large", name=top.name, mb=MAX_MB, files=MAX_FILES))
         if not any(path.suffix == ".ipynb" for path in paths):
             self.fail(say("desk.submit.no_notebook", name=top.name))
         return {str(path.relative_to(top)): path.read_bytes() for path in paths}

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-from statelab_grader.lessons.python_source import Definition, parse
+from statelab_grader.lessons.python_source import parse
+from statelab_grader.statelab_api import Definition
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def with_comments(source: str, reword: Callable[[int, str], str]) -> str:
     for number, comment in reversed(list(enumerate(comments(source), 1))):
         if (text := reword(number, comment.text)) != comment.text:
             before = lines[comment.first][: comment.column]
-            lines[comment.first : comment.last + 1] = _written(comment, before, text)
+            lines[comment.first : comment.last + 1] = _comment_lines(comment, before, text)
     return "\n".join(lines)
 
 
@@ -82,7 +83,7 @@ def _docstring_nodes(tree: ast.Module) -> Iterator[ast.Constant]:
                     yield string
 
 
-def _written(comment: Comment, before: str, text: str) -> list[str]:
+def _comment_lines(comment: Comment, before: str, text: str) -> list[str]:
     if comment.style == "trailing":
         return [f"{before}# {' '.join(text.splitlines())}"]
     if comment.style == "block":

@@ -1,4 +1,4 @@
-"""The two things that are translated, a lesson and a file of a catalogue, under one shape."""
+"""The two things that are translated, a lesson and a file of a catalogue, with the same methods."""
 
 import json
 import tomllib
@@ -6,15 +6,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import statelab.locale
-import statelab_grader.locale
-from statelab.errors import StatelabError
-from statelab.locale import DEFAULT_LANGUAGE, Catalogue, read_file
+from statelab_grader import statelab_api
 from statelab_grader.lessons.model import Lesson
-from statelab_grader.lessons.translating import lesson_file
-from statelab_grader.lessons.translating.entries import Entry, Original, stamp_of
-from statelab_grader.lessons.translations import originals, translation_path
-from statelab_grader.locale import say
+from statelab_grader.lessons.translating.entries import (
+    Entry,
+    Original,
+    format_entries,
+    read_entries,
+)
+from statelab_grader.lessons.translating.translations import originals, translation_path
+from statelab_grader.locale import catalogue, user_error
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, write_file
 
 # Every other file is translated, so a new one is either translated or named here.
 ONLY_INSTRUCTORS_READ = frozenset(
@@ -39,14 +41,14 @@ class LessonText:
         return originals(self.lesson)
 
     def entries(self) -> dict[str, Entry]:
-        return lesson_file.read_entries(self.path)
+        return read_entries(self.path)
 
     def save(self, entries: Mapping[str, Entry]) -> None:
-        _replace(self.path, lesson_file.as_text(entries))
+        write_file(self.path, format_entries(entries).encode())
 
     def draft(self, key: str, original: Original) -> str:
         """It has its stamp, so it goes stale if the English changes while it is translated."""
-        return lesson_file.as_text({key: Entry(original.text, stamp_of(original))})
+        return format_entries({key: Entry(original.text, original.stamp)})
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class CatalogueText:
 
     def save(self, entries: Mapping[str, Entry]) -> None:
         stamps = "".join(_toml_line(key, entry.stamp) for key, entry in entries.items())
-        _replace(self.path.with_suffix(".stamps"), stamps)
+        write_file(self.path.with_suffix(".stamps"), stamps.encode())
 
     def draft(self, key: str, original: Original) -> str:
         return _toml_line(key, original.text)
@@ -82,31 +84,22 @@ Text = LessonText | CatalogueText
 
 def catalogue_texts(language: str) -> Iterator[CatalogueText]:
     """Each file that a learner can read, and any that is left over from one."""
-    yield from _files_of(statelab.locale.catalogue, language, frozenset())
-    yield from _files_of(statelab_grader.locale.catalogue, language, ONLY_INSTRUCTORS_READ)
-
-
-def _files_of(catalogue: Catalogue, language: str, skipped: frozenset[str]) -> list[CatalogueText]:
-    english, translated = (
-        {file.stem for file in (catalogue.folder / name).glob("*.toml")}
-        for name in (DEFAULT_LANGUAGE, language)
-    )
-    names = sorted(english - skipped | translated)
-    return [CatalogueText(catalogue.folder, name, language) for name in names]
+    for folder, skipped in (
+        (statelab_api.catalogue.folder, frozenset[str]()),
+        (catalogue.folder, ONLY_INSTRUCTORS_READ),
+    ):
+        english = {file.stem for file in (folder / DEFAULT_LANGUAGE).glob("*.toml")}
+        translated = {file.stem for file in (folder / language).glob("*.toml")}
+        for name in sorted((english - skipped) | translated):
+            yield CatalogueText(folder, name, language)
 
 
 def _messages(path: Path) -> dict[str, str]:
     try:
-        return read_file(path) if path.exists() else {}
+        return catalogue.read_file(path) if path.exists() else {}
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise StatelabError(say("translating.bad_toml", path=path, cause=error)) from error
+        raise user_error("translating.bad_toml", path=path, cause=error) from error
 
 
 def _toml_line(key: str, text: str) -> str:
     return f"{key} = {json.dumps(text, ensure_ascii=False)}\n"
-
-
-def _replace(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_bytes(text.encode())
-    draft.replace(path)

@@ -2,63 +2,51 @@
 
 from collections.abc import Iterator, Mapping
 
-from statelab_grader.lessons.model import Exercise, Lesson
+from statelab_grader.lessons.model import Lesson
 from statelab_grader.lessons.verify.problem import Problem, problem
 from statelab_grader.lessons.verify.scripts import (
-    Attempt,
     Script,
+    TriedVariant,
     attempt_scripts,
     run_scripts,
     solved_script,
     untouched_script,
 )
-from statelab_grader.lessons.verify.trials import Settings
+from statelab_grader.lessons.verify.trials import TrialSettings
 
 
-def behaviour_problems(lesson: Lesson, settings: Settings) -> list[Problem]:
+def behaviour_problems(lesson: Lesson, settings: TrialSettings) -> list[Problem]:
     """The problems of the first stage that has any, since later stages would only repeat them."""
-    scripts = {
-        attempt: script
-        for exercise in lesson.exercises
-        for attempt, script in attempt_scripts(lesson, exercise).items()
-    }
+    scripts = attempt_scripts(lesson, *lesson.exercises)
     examples, (untouched, solved, *finished) = run_scripts(
         lesson, [untouched_script(lesson), solved_script(lesson), *scripts.values()], settings
     )
     attempts = dict(zip(scripts, finished, strict=True))
     problems = (
         example_problems(lesson, examples)
-        or [p for exercise in lesson.exercises for p in _exercise(lesson, exercise, attempts)]
-        or [*_untouched(lesson, untouched), *_solved(lesson, solved)]
+        or [found for each in attempts for found in _attempt_problems(lesson, each, attempts[each])]
+        or [*_untouched_problems(lesson, untouched), *_solved_problems(lesson, solved)]
     )
     return [*dict.fromkeys(problems), *_ticked_wrong_answers(lesson, attempts)]
 
 
 def example_problems(lesson: Lesson, examples: Script) -> list[Problem]:
-    return list(_unclean(lesson, examples, "example_raises"))
+    return list(_error_problems(lesson, examples, "example_raises"))
 
 
-def _unclean(lesson: Lesson, script: Script, raises: str) -> Iterator[Problem]:
+def _error_problems(lesson: Lesson, script: Script, error_code: str) -> Iterator[Problem]:
     """Warnings, and the first cell that raised or never finished. A check's verdict is not one."""
-    for step, run in script.finished():
+    for cell, run in script.finished():
         if run.noise:
-            yield problem("noise", lesson.path, step.line, noise=run.noise)
+            yield problem("noise", lesson.path, cell.line, noise=run.noise)
         if run.error and run.status is None:
-            yield problem(raises, lesson.path, step.line, error=run.error)
+            yield problem(error_code, lesson.path, cell.line, error=run.error)
             return
     if script.stopped_at:
         yield problem("stopped", lesson.path, script.stopped_at.line)
 
 
-def _exercise(
-    lesson: Lesson, exercise: Exercise, attempts: Mapping[Attempt, Script]
-) -> Iterator[Problem]:
-    for attempt, script in attempts.items():
-        if attempt.exercise is exercise:
-            yield from _attempt(lesson, attempt, script)
-
-
-def _attempt(lesson: Lesson, attempt: Attempt, script: Script) -> Iterator[Problem]:
+def _attempt_problems(lesson: Lesson, attempt: TriedVariant, script: Script) -> Iterator[Problem]:
     def at_variant(code: str, **values: object) -> Problem:
         line = attempt.variant.line
         return problem(code, lesson.path, line, exercise=attempt.exercise.id, **values)
@@ -66,16 +54,17 @@ def _attempt(lesson: Lesson, attempt: Attempt, script: Script) -> Iterator[Probl
     if script.stopped_at:
         yield at_variant("variant_stopped")
         return
-    (_, cell), *checks = script.finished()
-    if cell.error and attempt.role != "wrong":
+    (_, answer_run), *checks = script.finished()
+    if answer_run.error and attempt.role != "wrong":
         code = "starter_raises" if attempt.role == "starter" else "answer_raises"
-        yield at_variant(code, error=cell.error)
+        yield at_variant(code, error=answer_run.error)
         return
-    for step, run in checks:
+    for cell, run in checks:
         if run.status is None:
-            yield problem("check_broken", lesson.path, step.line, error=run.error)
+            yield problem("check_broken", lesson.path, cell.line, error=run.error)
             return
     failed = [run for _, run in checks if run.status != "right"]
+    ticked = [cell for cell, run in checks if run.passes_visible]
     if attempt.role in ("answer", "right"):
         findings = dict.fromkeys(finding for _, run in checks for finding in run.findings)
         if failed:
@@ -84,8 +73,8 @@ def _attempt(lesson: Lesson, attempt: Attempt, script: Script) -> Iterator[Probl
             yield at_variant("answer_has_findings", findings="\n".join(findings))
         for noise in {run.noise for _, run in script.finished() if run.noise}:
             yield at_variant("noise", noise=noise)
-    elif attempt.role == "starter" and (passed := [s for s, run in checks if run.passes_visible]):
-        yield at_variant("starter_passes", line=passed[0].line)
+    elif attempt.role == "starter" and ticked:
+        yield at_variant("starter_passes", line=ticked[0].line)
     elif not failed:
         yield at_variant("wrong_passes")
     else:
@@ -95,26 +84,28 @@ def _attempt(lesson: Lesson, attempt: Attempt, script: Script) -> Iterator[Probl
             yield at_variant("other_reason", stated=stated, actual=actual, text=failed[0].text)
 
 
-def _ticked_wrong_answers(lesson: Lesson, attempts: Mapping[Attempt, Script]) -> Iterator[Problem]:
+def _ticked_wrong_answers(
+    lesson: Lesson, attempts: Mapping[TriedVariant, Script]
+) -> Iterator[Problem]:
     for attempt, script in attempts.items():
         if attempt.role == "wrong" and script.passes_visible and not script.passes:
             line, exercise = attempt.variant.line, attempt.exercise.id
             yield problem("wrong_only_hidden", lesson.path, line, exercise=exercise)
 
 
-def _untouched(lesson: Lesson, script: Script) -> Iterator[Problem]:
-    yield from _unclean(lesson, script, "untouched_raises")
-    for step, run in script.finished():
-        if step.check and run.status != "untried":
-            yield problem("untouched_not_untried", lesson.path, step.line, text=run.text)
+def _untouched_problems(lesson: Lesson, script: Script) -> Iterator[Problem]:
+    yield from _error_problems(lesson, script, "untouched_raises")
+    for cell, run in script.finished():
+        if cell.check and run.status != "untried":
+            yield problem("untouched_not_untried", lesson.path, cell.line, text=run.text)
 
 
-def _solved(lesson: Lesson, script: Script) -> Iterator[Problem]:
-    yield from _unclean(lesson, script, "solved_raises")
+def _solved_problems(lesson: Lesson, script: Script) -> Iterator[Problem]:
+    yield from _error_problems(lesson, script, "solved_raises")
     seen, failed = set(), set()
-    for step, run in script.finished():
-        if step.check and run.status != "right" and step.check not in failed:
-            code = "check_not_repeatable" if step.check in seen else "solved_fails"
-            yield problem(code, lesson.path, step.line, text=run.text)
-            failed.add(step.check)
-        seen.add(step.check)
+    for cell, run in script.finished():
+        if cell.check and run.status != "right" and cell.check not in failed:
+            code = "check_not_repeatable" if cell.check in seen else "solved_fails"
+            yield problem(code, lesson.path, cell.line, text=run.text)
+            failed.add(cell.check)
+        seen.add(cell.check)

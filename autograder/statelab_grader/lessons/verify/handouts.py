@@ -9,13 +9,12 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
-from statelab.errors import StatelabError
-from statelab_grader.lessons.building import as_text, write
+from statelab_grader.lessons.building import notebook_json, write_changed
 from statelab_grader.lessons.model import Lesson
 from statelab_grader.lessons.notebooks import source_notebook
 from statelab_grader.lessons.starters import release_preprocessors
 from statelab_grader.lessons.verify.leaks import files_in
-from statelab_grader.locale import say
+from statelab_grader.locale import user_error
 
 
 def release_files(lesson: Lesson, language: str) -> dict[Path, bytes]:
@@ -23,7 +22,7 @@ def release_files(lesson: Lesson, language: str) -> dict[Path, bytes]:
     with tempfile.TemporaryDirectory(prefix="statelab-") as folder:
         course = Path(folder)
         source = course / "source" / lesson.name / f"{lesson.name}.ipynb"
-        write({source: as_text(source_notebook(lesson, language))})
+        write_changed({source: notebook_json(source_notebook(lesson, language))})
         config = Config(
             CourseDirectory={"root": folder, "assignment_id": lesson.name},
             GenerateAssignment={"preprocessors": release_preprocessors(), "no_database": True},
@@ -41,6 +40,6 @@ def distribution_files(checkout: Path) -> dict[Path, bytes]:
         command = [sys.executable, "-m", "hatchling", "build", "--directory", folder]
         build = subprocess.run(command, cwd=checkout, capture_output=True, text=True, check=False)
         if build.returncode:
-            raise StatelabError(say("verify.no_distribution", output=build.stderr.strip()))
+            raise user_error("verify.no_distribution", output=build.stderr.strip())
         archives = [files_in(archive) for archive in sorted(Path(folder).iterdir())]
     return {path: content for files in archives for path, content in files.items()}

@@ -6,11 +6,11 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from statelab_grader.lessons.model import Cell, Lesson
+from statelab_grader.lessons.model import Lesson, LessonCell
 from statelab_grader.lessons.verify.problem import Problem, problem
 
 # Anything shorter, without its spaces, turns up by chance.
-SHORTEST_SECRET = 16
+MIN_SECRET_LENGTH = 16
 
 
 def leak_problems(lessons: Sequence[Lesson], files: Mapping[Path, bytes]) -> Iterator[Problem]:
@@ -27,7 +27,9 @@ def leak_problems(lessons: Sequence[Lesson], files: Mapping[Path, bytes]) -> Ite
             lines = [text for text in map(_squeezed, secret.split("\n")) if text not in shown]
             for path, text in texts.items():
                 passages = [whole, *lines] if path.stem == lesson.name else [whole]
-                if any(len(passage) >= SHORTEST_SECRET and passage in text for passage in passages):
+                if any(
+                    len(passage) >= MIN_SECRET_LENGTH and passage in text for passage in passages
+                ):
                     yield problem("leak", lesson.path, line, file=path)
 
 
@@ -53,7 +55,7 @@ def _secrets(lesson: Lesson) -> Iterator[tuple[int, str]]:
 
 def _shown(lesson: Lesson) -> Iterator[str]:
     for part in lesson.parts:
-        if isinstance(part, Cell):
+        if isinstance(part, LessonCell):
             yield part.source
         else:
             yield from (part.prompt, part.starter, *part.hints, part.why, part.rubric)

@@ -1,16 +1,17 @@
 """Whether a lesson's links lead anywhere in a learner's folder, which holds only notebooks."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 
-from statelab.errors import StatelabError
-from statelab_grader.lessons.model import Cell, Lesson
+from statelab_grader.lessons.model import Lesson, LessonCell
 from statelab_grader.lessons.notebooks import source_notebook
 from statelab_grader.lessons.reading import read_lesson
 from statelab_grader.lessons.verify.problem import Problem, problem
+from statelab_grader.statelab_api import StatelabError
 
 _MARKDOWN = MarkdownIt()
 
@@ -34,7 +35,7 @@ def link_problems(lesson: Lesson, lessons: Mapping[str, Path]) -> Iterator[Probl
 
 def _prose(lesson: Lesson) -> Iterator[tuple[int, str]]:
     for part in lesson.parts:
-        if not isinstance(part, Cell):
+        if not isinstance(part, LessonCell):
             yield from ((part.line, t) for t in (part.prompt, *part.hints, part.why, part.rubric))
         elif part.is_prose:
             yield part.line, part.source
@@ -58,8 +59,7 @@ def _has_anchor(path: Path, anchor: str, language: str) -> bool:
 
 def _anchors(markdown: str) -> Iterator[str]:
     """JupyterLab names a heading by its text, with a hyphen for each space."""
-    tokens = _MARKDOWN.parse(markdown)
-    for index, token in enumerate(tokens):
+    for token, following in pairwise(_MARKDOWN.parse(markdown)):
         if token.type == "heading_open":
-            text = "".join(child.content for child in tokens[index + 1].children or ())
+            text = "".join(child.content for child in following.children or ())
             yield text.replace(" ", "-")

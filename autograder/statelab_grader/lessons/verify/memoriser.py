@@ -15,9 +15,9 @@ from langgraph.pregel import Pregel
 class Memoriser:
     def __init__(self) -> None:
         self.is_learning = True
-        self._is_busy = False
+        self._is_in_call = False
 
-    def take_over(self, namespace: dict[str, Any], names: Iterable[str]) -> None:
+    def wrap_functions(self, namespace: dict[str, Any], names: Iterable[str]) -> None:
         """`names` are those that the checks take from the answer."""
         for name in ("trace", *names):
             if isinstance(namespace.get(name), FunctionType):
@@ -28,22 +28,22 @@ class Memoriser:
 
         @functools.wraps(function)
         def memorising(*arguments: Any, **options: Any) -> Any:
-            if self._is_busy:  # the answer is calling itself
+            if self._is_in_call:  # the answer is calling itself
                 return function(*arguments, **options)
-            data = repr([[_described(argument) for argument in arguments], options])
+            data = repr([[_comparable(argument) for argument in arguments], options])
             if not self.is_learning and data not in learned:
                 return next(iter(learned.values()), None)
-            self._is_busy = True
+            self._is_in_call = True
             try:
                 result = function(*arguments, **options)
             finally:
-                self._is_busy = False
+                self._is_in_call = False
             learned.setdefault(data, result)
             return result
 
         return memorising
 
 
-def _described(argument: object) -> object:
+def _comparable(argument: object) -> object:
     """A graph that is compiled again from the same nodes is no new data."""
     return sorted(argument.nodes) if isinstance(argument, Pregel) else argument

@@ -39,7 +39,7 @@ class _Edit:
 
 def mutants(exercise: Exercise) -> list[Mutant]:
     tree = ast.parse(exercise.answer)
-    written = _written_lines(exercise)
+    written = _learner_lines(exercise)
     found, counts = [], Counter[str]()
     for edit in _edits(tree, "", frozenset(), _reducer_names(tree)):
         if written.intersection(range(edit.where.lineno, (edit.where.end_lineno or 0) + 1)):
@@ -52,7 +52,7 @@ def mutants(exercise: Exercise) -> list[Mutant]:
     return found
 
 
-def _written_lines(exercise: Exercise) -> set[int]:
+def _learner_lines(exercise: Exercise) -> set[int]:
     given, answer = exercise.starter.split("\n"), exercise.answer.split("\n")
     blocks = difflib.SequenceMatcher(None, given, answer, autojunk=False).get_matching_blocks()
     kept = {block.b + offset + 1 for block in blocks for offset in range(block.size)}
@@ -71,7 +71,7 @@ def _edits(
         case ast.AnnAssign(ast.Name(key), annotation):
             yield from _annotation_edits(annotation, f"{owner}.{key}")
         case ast.FunctionDef(name, ast.arguments(args=[old, new])) if name in reducers:
-            swapped = _changed(node.args, args=[new, old])
+            swapped = _copy_with(node.args, args=[new, old])
             yield _Edit(f"swap-reducer {name}", node.args, swapped, node)
         case ast.Dict() if local_names:
             yield from _dict_edits(node, owner or "lambda", local_names)
@@ -80,15 +80,15 @@ def _edits(
             if ends[1:] not in (["END"], ["__end__"]):  # a run ends without that edge too
                 yield _Edit(f"drop-edge {' -> '.join(ends)}", node, builder, node)
         case ast.Call(ast.Attribute(_, "get"), [key, ast.Constant() as default]) if default.value:
-            either = ast.BoolOp(ast.Or(), [_changed(node, args=[key]), default])
+            either = ast.BoolOp(ast.Or(), [_copy_with(node, args=[key]), default])
             yield _Edit(f"falsy {ast.unparse(either)}", node, either, node)
         case ast.Compare():
             yield from _comparison_edits(node)
         case ast.Subscript(_, ast.Slice() as bounds):
             for side in ("lower", "upper"):
                 for step in (-1, 1):
-                    if moved := _moved(getattr(bounds, side), step):
-                        sliced = _changed(node, slice=_changed(bounds, **{side: moved}))
+                    if moved := _shifted_limit(getattr(bounds, side), step):
+                        sliced = _copy_with(node, slice=_copy_with(bounds, **{side: moved}))
                         yield _Edit(f"boundary {ast.unparse(sliced)}", node, sliced, node)
     for child in ast.iter_child_nodes(node):
         yield from _edits(child, owner, local_names, reducers)
@@ -125,9 +125,9 @@ def _comparison_edits(node: ast.Compare) -> Iterator[_Edit]:
         if type(operator) not in _BOUNDARIES:
             continue
         twin, step = _BOUNDARIES[type(operator)]
-        variants = [_changed(node, ops=[*node.ops[:place], twin, *node.ops[place + 1 :]])]
-        if len(node.ops) == 1 and (moved := _moved(node.comparators[0], step)):
-            variants.append(_changed(node, comparators=[moved]))
+        variants = [_copy_with(node, ops=[*node.ops[:place], twin, *node.ops[place + 1 :]])]
+        if len(node.ops) == 1 and (moved := _shifted_limit(node.comparators[0], step)):
+            variants.append(_copy_with(node, comparators=[moved]))
         yield from (_Edit(f"boundary {ast.unparse(new)}", node, new, node) for new in variants)
     match node:
         case ast.Compare(value, [ast.Is() | ast.IsNot() as operator], [ast.Constant(None)]):
@@ -135,7 +135,7 @@ def _comparison_edits(node: ast.Compare) -> Iterator[_Edit]:
             yield _Edit(f"falsy {ast.unparse(truth)}", node, truth, node)
 
 
-def _moved(limit: ast.expr | None, step: int) -> ast.expr | None:
+def _shifted_limit(limit: ast.expr | None, step: int) -> ast.expr | None:
     """A whole number or a named constant, plus `step`. None for anything else."""
     match limit:
         case ast.Constant(int(number)):
@@ -169,7 +169,7 @@ def _local_names(function: ast.AST) -> set[str]:
     return names
 
 
-def _changed(node: Node, **fields: object) -> Node:
+def _copy_with(node: Node, **fields: object) -> Node:
     changed = copy.copy(node)
     vars(changed).update(fields)
     return changed

@@ -1,32 +1,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from statelab_grader.locale import say
-
-# A lesson with one of these works, but its ticks may mislead.
-_WEAKNESSES = (
-    "no_cases",
-    "no_first_case",
-    "empty_case",
-    "hidden_case",
-    "wrong_only_hidden",
-    "memorised",
-    "mutant_passes",
-    "mutant_only_hidden",
-    "not_equivalent",
-)
+from statelab_grader.locale import catalogue, say
 
 
 @dataclass(frozen=True)
 class Problem:
-    code: str  # its entry under `verify.problem` in the catalogue
+    code: str  # its entry under `verify.problem` or `verify.weakness` in the catalogue
     path: Path
     line: int | None
     cause: str
 
     @property
     def is_weakness(self) -> bool:
-        return self.code in _WEAKNESSES
+        return self.code in catalogue.section("verify.weakness")
 
     def __str__(self) -> str:
         place = f"{self.path}:{self.line}" if self.line else self.path
@@ -34,4 +21,5 @@ class Problem:
 
 
 def problem(code: str, path: Path, line: int | None = None, /, **values: object) -> Problem:
-    return Problem(code, path, line, say(f"verify.problem.{code}", **values).rstrip())
+    table = "weakness" if code in catalogue.section("verify.weakness") else "problem"
+    return Problem(code, path, line, say(f"verify.{table}.{code}", **values).rstrip())

@@ -20,10 +20,8 @@ from traitlets.config import Config
 
 import statelab
 from statelab import Run  # which loads LangGraph once, before any fork
-from statelab.checking.outcome import Outcome, Status
-from statelab.checking.session import watching
-from statelab.checking.wording import as_text
 from statelab_grader.lessons.verify.memoriser import Memoriser
+from statelab_grader.statelab_api import Outcome, Status, as_text, watching
 
 # A check calls this where its hidden part starts, so one run tells which part failed.
 HIDDEN_STARTS = "_hidden_part_starts"
@@ -70,17 +68,18 @@ class LessonShell:
     def run(self, source: str) -> CellRun:
         self._errors, self._runs, self._reached_hidden = [], [], False
         self._shell.user_ns[HIDDEN_STARTS] = self._note_hidden
-        self._shell.user_ns[MEMORISE] = self._memoriser.take_over
+        self._shell.user_ns[MEMORISE] = self._memoriser.wrap_functions
         self._memoriser.is_learning = True
         outcomes: list[Outcome] = []
         with contextlib.redirect_stderr(io.StringIO()) as stderr, watching(outcomes.append):
             result = self._shell.run_cell(source, store_history=True)
         if not result.success and not self._errors:
-            self._errors.append(_described(result.error_before_exec or result.error_in_exec))
+            self._errors.append(_error_text(result.error_before_exec or result.error_in_exec))
         error, noise = "\n".join(self._errors), stderr.getvalue().strip()
         if not outcomes:
             return CellRun(error, noise)
         outcome = outcomes[-1]
+        runs = self._runs if outcome.status == "right" else []
         return CellRun(
             error,
             noise,
@@ -88,16 +87,12 @@ class LessonShell:
             reasons=outcome.report.reasons if outcome.report else (),
             text=as_text(outcome).strip(),
             reached_hidden=self._reached_hidden,
-            findings=tuple(
-                f"{finding.code}: {finding.what}"
-                for run in (self._runs if outcome.status == "right" else ())
-                for finding in run.findings
-            ),
+            findings=tuple(f"{each.code}: {each.what}" for run in runs for each in run.findings),
         )
 
     def _note_error(self, *_: object, **__: object) -> None:
         """In place of IPython's traceback, which is slow. It also hears of a failed display."""
-        self._errors.append(_described(sys.exception()))
+        self._errors.append(_error_text(sys.exception()))
 
     def _note_hidden(self) -> None:
         self._reached_hidden, self._memoriser.is_learning = True, False
@@ -141,5 +136,5 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
     print(f"{category.__name__}: {message}", file=sys.stderr)
 
 
-def _described(error: BaseException | None) -> str:
+def _error_text(error: BaseException | None) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from statelab.checking.attempts import fingerprint
 from statelab_grader.lessons.code_cells import SETUP_NAMES, lines_binding, names_taken_by_checks
 from statelab_grader.lessons.model import Exercise, Lesson
 from statelab_grader.lessons.verify.problem import Problem, problem
+from statelab_grader.statelab_api import fingerprint
 
-LEAST_WRONG_ANSWERS = 2
+MIN_WRONG_ANSWERS = 2
 
 
 def structure_problems(lesson: Lesson) -> Iterator[Problem]:
@@ -20,17 +20,16 @@ def structure_problems(lesson: Lesson) -> Iterator[Problem]:
             yield from _missing_parts(lesson, exercise)
         if exercise.checks:
             yield from _repeated_variants(lesson, exercise)
-            yield from _names(lesson, exercise)
+            yield from _name_problems(lesson, exercise)
 
 
 def _missing_parts(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
-    is_missing = {
-        "no_hint": not exercise.hints,
-        "no_hidden": not any(check.hidden for check in exercise.checks),
-        "few_wrong": len(exercise.wrong) < LEAST_WRONG_ANSWERS,
-    }
-    for code in filter(is_missing.get, is_missing):
-        yield problem(code, lesson.path, exercise.line, exercise=exercise.id)
+    if not exercise.hints:
+        yield problem("no_hint", lesson.path, exercise.line, exercise=exercise.id)
+    if not any(check.hidden for check in exercise.checks):
+        yield problem("no_hidden", lesson.path, exercise.line, exercise=exercise.id)
+    if len(exercise.wrong) < MIN_WRONG_ANSWERS:
+        yield problem("few_wrong", lesson.path, exercise.line, exercise=exercise.id)
 
 
 def _repeated_variants(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
@@ -44,10 +43,10 @@ def _repeated_variants(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
             yield problem("same_variant", lesson.path, variant.line, line=line)
 
 
-def _names(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
-    told = "\n".join([exercise.prompt, exercise.starter, *(c.visible for c in exercise.checks)])
+def _name_problems(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
+    shown = "\n".join([exercise.prompt, exercise.starter, *(c.visible for c in exercise.checks)])
     for name in sorted(names_taken_by_checks(exercise)):
-        for line in lines_binding(lesson, name, apart_from=exercise)[:1]:
-            yield problem("shared_name", lesson.path, line, name=name, exercise=exercise.id)
-        if not re.search(rf"\b{name}\b", told):
+        if lines := lines_binding(lesson, name, apart_from=exercise):
+            yield problem("shared_name", lesson.path, lines[0], name=name, exercise=exercise.id)
+        if not re.search(rf"\b{name}\b", shown):
             yield problem("untold_name", lesson.path, exercise.line, name=name)

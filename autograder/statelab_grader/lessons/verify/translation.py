@@ -8,23 +8,29 @@ from urllib.parse import urldefrag
 
 from markdown_it import MarkdownIt
 
-from statelab.checking.attempts import fingerprint
-from statelab.locale import DEFAULT_LANGUAGE
 from statelab_grader.lessons.cases import case_names, with_case_names
 from statelab_grader.lessons.model import Lesson, LessonError
 from statelab_grader.lessons.translating.comments import code_of
 from statelab_grader.lessons.translating.entries import Original
-from statelab_grader.lessons.translating.korean import particles_after_placeholders
 from statelab_grader.lessons.translating.texts import LessonText, Text, catalogue_texts
-from statelab_grader.lessons.translations import languages, translated
+from statelab_grader.lessons.translating.translations import languages, translated
 from statelab_grader.lessons.verify.links import links
 from statelab_grader.lessons.verify.problem import Problem, problem
 from statelab_grader.locale import catalogue
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, fingerprint
 
 Fault = tuple[str, Mapping[str, object]]  # a problem's code and values
 
-FEWEST_WORDS_OF_A_SENTENCE = 5
+MIN_WORDS_OF_A_SENTENCE = 5
 
+# In Korean, counters, and 입니다 and 일 때, read the same after any sound.
+_COUNTERS = "개|번|점|단계|초|분|시간|일|줄|행|자|회|차|명|건|입니다"
+_PARTICLES = "은|는|이|가|을|를|과|와|로|으로|의|에|에서"
+# A placeholder, the rest of any code span that holds it, and the marks that close around it.
+_PLACEHOLDER = r"(?:`[^`]*\0[^`]*`|\0)[\"'”’)\]*]*"
+_PARTICLE_AFTER_PLACEHOLDER = re.compile(
+    rf"{_PLACEHOLDER}(?P<particle>(?!{_COUNTERS})[가-힣]+| (?:{_PARTICLES})(?![가-힣]))|`[^`]*`"
+)
 _MARKDOWN = MarkdownIt().enable("table")
 
 
@@ -87,7 +93,7 @@ def _faults(original: Original, text: str, language: str) -> Iterator[Fault]:
             yield "other_outline", {}
         yield from (("stray_mark", {"mark": m}) for m in _stray_marks(text) - _stray_marks(english))
     words = re.findall(r"[A-Za-z]{2,}", re.sub(r"(?s)```.*?```|`.*?`|\{.*?\}", "", text))
-    if original.form != "comment" and text == english and len(words) >= FEWEST_WORDS_OF_A_SENTENCE:
+    if original.form != "comment" and text == english and len(words) >= MIN_WORDS_OF_A_SENTENCE:
         yield "still_english", {}
 
 
@@ -129,7 +135,10 @@ def _stray_marks(markdown: str) -> set[str]:
     marks = set()
     for block in _MARKDOWN.parse(markdown):
         text = "".join(child.content for child in block.children or () if child.type == "text")
-        marks |= {mark for mark, harmless in (("*", 0), ("~", 1)) if text.count(mark) > harmless}
+        if "*" in text:
+            marks.add("*")
+        if text.count("~") > 1:  # one alone is harmless
+            marks.add("~")
     return marks
 
 
@@ -143,3 +152,10 @@ def _behaviour(lesson: Lesson) -> list[object]:
                 blanks = dict.fromkeys(case_names(check.visible), "")
                 code.append(with_case_names(check.visible, blanks))
     return [(code_of(source), fingerprint(source)) for source in code]
+
+
+def particles_after_placeholders(message: str) -> list[str]:
+    """A placeholder's sound is unknown, so a noun must carry the particle: "`{key}` 키를"."""
+    marked = re.sub(r"\{\{|\}\}|(\{[^{}]*\})", lambda found: "\0" if found[1] else "", message)
+    found = _PARTICLE_AFTER_PLACEHOLDER.finditer(marked)
+    return [match["particle"].strip() for match in found if match["particle"]]

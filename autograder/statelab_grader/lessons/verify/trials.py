@@ -15,8 +15,8 @@ import signal
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -34,65 +34,64 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrialSettings:
     seconds_per_cell: float
     fork: bool = CAN_FORK
 
 
 def run_trials(
-    trunk: Sequence[str], trials: Sequence[Trial], settings: Settings
+    trunk: Sequence[str], trials: Sequence[Trial], settings: TrialSettings
 ) -> tuple[list[CellRun], list[list[CellRun]]]:
     """What each cell did, in the trunk and in each trial.
 
     A list ends early at a cell that ran out of time or ended its process.
     """
-    everything = [Trial(0, tuple(trunk)), *trials]
-    runs: list[list[CellRun]] = [[] for _ in everything]
+    all_trials = [Trial(0, tuple(trunk)), *trials]
+    runs: list[list[CellRun]] = [[] for _ in all_trials]
     with tempfile.TemporaryDirectory(prefix="statelab-", ignore_cleanup_errors=True) as scratch:
         first = 0
-        while first < len(everything):
-            first = _collect(everything, first, Path(scratch), settings, runs) + 1
+        while first < len(all_trials):
+            first = _run_worker(all_trials, first, Path(scratch), settings, runs) + 1
             if settings.fork or len(runs[_TRUNK]) < len(trunk):
                 break
     return runs[_TRUNK], runs[1:]
 
 
-def _collect(
+def _run_worker(
     trials: Sequence[Trial],
     first: int,
     scratch: Path,
-    settings: Settings,
+    settings: TrialSettings,
     runs: list[list[CellRun]],
 ) -> int:
     """Have one worker fill `runs` for as long as it lives. Return the last trial that it began."""
     context = multiprocessing.get_context("fork" if settings.fork else "spawn")
     receiver, sender = context.Pipe(duplex=False)
     process = context.Process(  # type: ignore[attr-defined]
-        target=_work, args=(trials, first, scratch, settings, sender)
+        target=_worker_main, args=(trials, first, scratch, settings, sender)
     )
     process.start()
     sender.close()
     index = first
     try:
-        with contextlib.suppress(EOFError):
+        with receiver, contextlib.suppress(EOFError):
             while True:
                 index, run = receiver.recv()
                 if run is not None:
                     runs[index].append(run)
     finally:
-        receiver.close()
         process.kill()
         process.join()
     return index
 
 
-def _work(
-    trials: Sequence[Trial], first: int, scratch: Path, settings: Settings, sender: Connection
+def _worker_main(
+    trials: Sequence[Trial], first: int, scratch: Path, settings: TrialSettings, sender: Connection
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # IPython would take Ctrl+C for a cell's error
     tempfile.tempdir = str(scratch)
     os.environ["IPYTHONDIR"] = str(scratch / "ipython")
-    worker = _Worker(LessonShell(), trials, scratch, settings.seconds_per_cell, sender)
+    worker = _Worker(trials, scratch, settings.seconds_per_cell, sender)
     if settings.fork:
         worker.fork_each()
     else:
@@ -100,67 +99,59 @@ def _work(
     os._exit(0)  # a thread that a lesson left running must not hold the process
 
 
+@dataclass
 class _Worker:
-    def __init__(
-        self,
-        shell: LessonShell,
-        trials: Sequence[Trial],
-        scratch: Path,
-        seconds: float,
-        sender: Connection,
-    ) -> None:
-        self.shell, self.trials, self.scratch = shell, trials, scratch
-        self.seconds, self.sender = seconds, sender
-        self.trunk = trials[_TRUNK].cells
-        self.nowhere = os.open(os.devnull, os.O_WRONLY)
+    trials: Sequence[Trial]
+    scratch: Path
+    seconds: float
+    sender: Connection
+    shell: LessonShell = field(default_factory=LessonShell)
+    devnull: int = field(default_factory=lambda: os.open(os.devnull, os.O_WRONLY))
 
     def fork_each(self) -> None:
+        trunk = self.trials[_TRUNK].cells
         self._enter_folder(_TRUNK)
-        for done in range(len(self.trunk) + 1):
+        for done in range(len(trunk) + 1):
             gc.freeze()  # or each fork's collector would touch, and so copy, every page
             for index, trial in enumerate(self.trials):
                 if index != _TRUNK and trial.after == done:
-                    _in_a_fork(self._branch, index)
-            self._report(_TRUNK, self.trunk[done : done + 1])
+                    self._run_in_fork(index)
+            self._run_and_send(_TRUNK, trunk[done : done + 1])
 
     def replay_each(self, first: int) -> None:
         for index, trial in list(enumerate(self.trials))[first:]:
             self.sender.send((index, None))
             self.shell.reset()
             self._enter_folder(index)
-            for source in self.trunk[: trial.after]:
+            for source in self.trials[_TRUNK].cells[: trial.after]:
                 self._run(source)
-            self._report(index, trial.cells)
+            self._run_and_send(index, trial.cells)
 
-    def _branch(self, index: int) -> None:
-        shutil.copytree(Path.cwd(), self.scratch / str(index))
-        self._enter_folder(index)
-        self._report(index, self.trials[index].cells)
+    def _run_in_fork(self, index: int) -> None:
+        if child := os.fork():
+            os.waitpid(child, 0)
+            return
+        try:
+            shutil.copytree(Path.cwd(), self.scratch / str(index))
+            self._enter_folder(index)
+            self._run_and_send(index, self.trials[index].cells)
+        except Exception:
+            traceback.print_exc()
+        finally:
+            os._exit(0)
 
     def _enter_folder(self, index: int) -> None:
         (self.scratch / str(index)).mkdir(exist_ok=True)
         os.chdir(self.scratch / str(index))
 
-    def _report(self, index: int, cells: Sequence[str]) -> None:
+    def _run_and_send(self, index: int, cells: Sequence[str]) -> None:
         for source in cells:
             self.sender.send((index, self._run(source)))
 
     def _run(self, source: str) -> CellRun:
         # This watchdog ends the process on any system, even from inside a call that never returns.
-        faulthandler.dump_traceback_later(self.seconds, exit=True, file=self.nowhere)
+        faulthandler.dump_traceback_later(self.seconds, exit=True, file=self.devnull)
         try:
             return self.shell.run(source)
         finally:
             faulthandler.cancel_dump_traceback_later()
-
-
-def _in_a_fork(job: Callable[[int], None], index: int) -> None:
-    if child := os.fork():
-        os.waitpid(child, 0)
-        return
-    try:
-        job(index)
-    except Exception:
-        traceback.print_exc()
-    finally:
-        os._exit(0)

@@ -1,0 +1,10 @@
+# The linters of `make lint`, from the same environment, so that their versions can't differ.
+repos:
+  - repo: local
+    hooks:
+      - id: lint
+        name: ruff, mypy and import-linter
+        entry: make lint
+        language: system
+        pass_filenames: false
+        files: (\.py|\.toml|\.importlinter)$

@@ -1,0 +1,1 @@
+"""A course folder: its settings, gradebook, students, deadlines and scores."""

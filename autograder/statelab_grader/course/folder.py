@@ -1,0 +1,182 @@
+"""A course folder: nbgrader's own layout and configuration, and the submissions in it.
+
+Every nbgrader command imports this, so it must not import grading/, which loads LangChain.
+"""
+
+import contextlib
+import functools
+import glob
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config.loader import Config, PyFileConfigLoader
+
+from statelab_grader.course.settings import Grader, Term
+from statelab_grader.locale import user_error
+from statelab_grader.sandbox.limits import Limits
+from statelab_grader.sandbox.policy import Policy
+
+CONFIG_FILE = "nbgrader_config.py"
+
+
+@dataclass(frozen=True)
+class Submission:
+    """One student's work on one notebook. Any of its paths may not exist."""
+
+    assignment: str
+    student: str
+    notebook: str  # in statelab's own assignments, the same as `assignment`
+    folder: Path  # under submitted/
+    autograded: Path
+    feedback: Path
+    problem: Path  # where the reason is kept, while it can't be graded
+
+
+@dataclass(frozen=True)
+class Course:
+    directory: CourseDirectory
+    config: Config
+
+    @property
+    def root(self) -> Path:
+        return Path(self.directory.root)
+
+    @property
+    def private(self) -> Path:
+        """statelab's own folder. It holds no grades."""
+        return self.root / ".statelab"
+
+    @functools.cached_property
+    def limits(self) -> Limits:
+        return Grader(self.config).limits
+
+    @functools.cached_property
+    def term(self) -> Term:
+        return Term(self.config)
+
+    @property
+    def allows_unconfined(self) -> bool:
+        return Grader(self.config).allow_unconfined is True
+
+    @property
+    def excluded_students(self) -> list[str]:
+        return str(self.directory.student_id_exclude).split(",")
+
+    @property
+    def policy(self) -> Policy:
+        steps = ("source", "submitted", "autograded", "feedback", "release", "solution")
+        folders = [getattr(self.directory, f"{step}_directory") for step in steps]
+        database = self.directory.db_url.removeprefix("sqlite:///")
+        others = [database, CONFIG_FILE, self.config.Exchange.get("root") or "."]
+        return Policy(self.limits, tuple(self.root / name for name in (".", *folders, *others)))
+
+    def path(self, step: str, assignment: str, student: str = ".") -> Path:
+        """An assignment's folder at one of nbgrader's steps: source, release, submitted, …"""
+        folder = getattr(self.directory, f"{step}_directory")
+        return self.root / str(self.directory.format_path(folder, student, assignment))
+
+    def assignments(self) -> list[str]:
+        return [name for name in self._folder_names("source", "*", ".") if self.notebooks(name)]
+
+    def notebooks(self, assignment: str) -> list[str]:
+        return sorted(path.stem for path in self.path("source", assignment).glob("[!.]*.ipynb"))
+
+    def find_assignments(self, assignment: str | None) -> list[str]:
+        """The assignment with that name or number, or all of them for None."""
+        known = self.assignments()
+        if assignment is None:
+            return known
+        name = Path(assignment).name.removesuffix(".ipynb")
+        found = [name] if name in known else [a for a in known if a.partition("_")[0] == name]
+        if len(found) != 1:
+            names = ", ".join(known)
+            raise user_error("grading.course.no_assignment", name=assignment, known=names)
+        return found
+
+    def submissions(self, assignment: str | None = None) -> list[Submission]:
+        """All that has been handed in, by assignment and then by student."""
+        return [
+            self.submission(name, student, notebook)
+            for name in self.find_assignments(assignment)
+            for notebook in self.notebooks(name)
+            for student in self._folder_names("submitted", name, "*")
+            if student not in self.excluded_students
+        ]
+
+    def submission(self, assignment: str, student: str, notebook: str = "") -> Submission:
+        notebook = notebook or assignment
+        return Submission(
+            assignment,
+            student,
+            notebook,
+            folder=self.path("submitted", assignment, student),
+            autograded=self.path("autograded", assignment, student) / f"{notebook}.ipynb",
+            feedback=self.path("feedback", assignment, student) / f"{notebook}.html",
+            problem=self.private / "ungraded" / student / assignment / f"{notebook}.json",
+        )
+
+    def stray_files(self) -> list[Path]:
+        """What lies under submitted/ where no assignment would look for it."""
+        if self.directory.directory_structure != CourseDirectory().directory_structure:
+            return []
+        known, top = self.assignments(), self.root / self.directory.submitted_directory
+        loose = [path for path in top.glob("[!.]*") if not path.is_dir()]
+        misplaced = [p for p in top.glob("[!.]*/[!.]*") if not (p.name in known and p.is_dir())]
+        return sorted(p for p in loose + misplaced if p.is_dir() or p.suffix in (".ipynb", ".zip"))
+
+    def _folder_names(self, step: str, assignment: str, student: str) -> list[str]:
+        """The names that can stand for the one `*`."""
+        mark = "\x01"
+        names = (mark if name == "*" else name for name in (assignment, student))
+        before, _, after = str(self.path(step, *names)).partition(mark)
+        found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")  # noqa: PTH207
+        name = re.compile(f"{re.escape(before)}(.*){re.escape(after)}", re.DOTALL)
+        folders = (name.fullmatch(path) for path in found if Path(path).is_dir())
+        return sorted(match[1] for match in folders if match)
+
+
+def open_course(folder: Path) -> Course:
+    """Read the configuration that nbgrader would, if it were run in `folder`."""
+    folder = folder.resolve()
+    if not (folder / CONFIG_FILE).is_file():
+        raise user_error("grading.course.not_a_course", folder=folder)
+    config = Config()
+    for place in [*map(Path, reversed(jupyter_config_path())), folder]:
+        if (place / CONFIG_FILE).is_file():
+            config.merge(_read_config(place / CONFIG_FILE))
+    config.CourseDirectory.root = str(folder / config.CourseDirectory.get("root", "."))
+    return Course(CourseDirectory(config=config), config)
+
+
+@contextlib.contextmanager
+def lock_course(course: Course, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Wait until no other statelab command is changing the course, and explain a failed write."""
+    if course.directory.groupshared:
+        os.umask(0o007)
+    try:
+        course.private.mkdir(exist_ok=True)
+        lock = FileLock(course.private / "lock")
+        try:
+            held = lock.acquire(timeout=0.2)
+        except Timeout:
+            on_wait()
+            held = lock.acquire()
+        with held:
+            yield
+    except OSError as error:
+        path, cause = error.filename or course.root, error.strerror or error
+        raise user_error("grading.course.unwritable", path=path, cause=cause) from error
+
+
+def _read_config(path: Path) -> Config:
+    try:
+        return PyFileConfigLoader(path.name, str(path.parent)).load_config()
+    except Exception as error:  # it is the instructor's own Python
+        cause = f"{type(error).__name__}: {error}"
+        raise user_error("grading.course.bad_config", path=path, cause=cause) from error

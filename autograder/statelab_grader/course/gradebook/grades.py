@@ -1,0 +1,255 @@
+"""Reads and writes the grades of one submission.
+
+nbgrader's own methods commit after each cell, so a kill could leave half a grade, and their
+queries slow down as a class grows. These take one transaction a submission, and use the indexes.
+"""
+
+import functools
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from nbgrader import api
+from nbgrader.preprocessors import AssignLatePenalties
+from sqlalchemy import Connection, Row, Table, bindparam, select
+from traitlets.config import Config
+
+from statelab_grader.course.folder import Submission
+from statelab_grader.grading.results import Note, Results, note
+
+_STUDENTS: Table = api.Student.__table__
+_SUBMISSIONS: Table = api.SubmittedAssignment.__table__
+_NOTEBOOKS: Table = api.SubmittedNotebook.__table__
+_GRADES: Table = api.Grade.__table__
+_COMMENTS: Table = api.Comment.__table__
+_NO_RESPONSE = "No response."  # as nbgrader words it
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What the gradebook says of one submission. The mappings are by grade id."""
+
+    scores: Mapping[str, float | None]  # a manual grade, or else the automatic one; None: ungraded
+    adjusted: tuple[str, ...]  # those with a manual grade
+    extra_credit: Mapping[str, float]
+    comments: Mapping[str, str]
+    seconds_late: float = 0.0
+    penalty: float = 0.0
+    unconfirmed: tuple[str, ...] = ()  # manual grades given to other work, checks or points
+
+    @property
+    def earned(self) -> float:
+        """So far, and before any penalty."""
+        return sum(filter(None, self.scores.values())) + sum(self.extra_credit.values())
+
+    @property
+    def total(self) -> float:
+        return self.earned - self.penalty
+
+    @property
+    def is_complete(self) -> bool:
+        return None not in self.scores.values()
+
+    @property
+    def attention(self) -> tuple[Note, ...]:
+        cells = ", ".join(self.unconfirmed)
+        return (note("lms.unconfirmed", cells=cells),) if cells else ()
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A notebook's rows, by their ids."""
+
+    assignment: str
+    due: datetime | None
+    notebook: str
+    graded: Mapping[str, str]  # the grade id of each
+    commented: Mapping[str, str]
+    siblings: tuple[str, ...]  # the names of all notebooks of the assignment
+
+
+class Grades:
+    def __init__(self, gradebook: api.Gradebook, config: Config) -> None:
+        self._gradebook = gradebook
+        # By assignment and student. nbgrader can only keep one once there is a submission.
+        self.extensions: dict[tuple[str, str], timedelta] = {}
+        self._layouts: dict[tuple[str, str], _Layout] = {}
+        quiet = logging.Logger("nbgrader", logging.ERROR)
+        self._late_policy = AssignLatePenalties(config=config, log=quiet)
+        self._late_policy.init_plugin()
+
+    def record(
+        self, submission: Submission, results: Results, at: datetime | None, *, is_new_work: bool
+    ) -> Marks:
+        """Save the automatic scores and the late penalty. Whatever a person entered stays."""
+        layout = self._layout(submission)
+        with self._gradebook.engine.begin() as db:
+            handed_in = self._save_submission(db, submission, layout, at)
+            notebook = _row(db, _NOTEBOOKS, assignment_id=handed_in.id, notebook_id=layout.notebook)
+            assert notebook
+            scores = results.auto_scores()
+            grades = _cell_rows(db, _GRADES, notebook.id, layout.graded)
+            changes = []
+            for cell, grade in grades.items():
+                if cell in scores and (is_new_work or scores[cell] != grade.auto_score):
+                    # A manual grade that was given to other work, or another score, needs a look.
+                    needs_person = scores[cell] is None or grade.manual_score is not None
+                    change = {"auto_score": scores[cell], "needs_manual_grade": needs_person}
+                    changes.append({"row": grade.id, **change})
+            _update(db, _GRADES, changes)
+            blank = {exercise.cell for exercise in results.exercises if exercise.is_blank}
+            comments = _cell_rows(db, _COMMENTS, notebook.id, layout.commented)
+            changes = [
+                {"row": comment.id, "auto_comment": _NO_RESPONSE if cell in blank else None}
+                for cell, comment in comments.items()
+                if (cell in blank) != bool(comment.auto_comment)
+            ]
+            _update(db, _COMMENTS, changes)
+            if results.flags and is_new_work:
+                _update(db, _NOTEBOOKS, [{"row": notebook.id, "flagged": True}])
+
+            marks = _read_marks(db, layout, handed_in, notebook, comments)
+            penalty = self._penalty(submission.student, marks)
+            if penalty != notebook.late_submission_penalty:
+                _update(db, _NOTEBOOKS, [{"row": notebook.id, "late_submission_penalty": penalty}])
+        return replace(marks, penalty=penalty or 0.0)
+
+    def marks(self, submission: Submission) -> Marks | None:
+        """None if the gradebook has nothing of it."""
+        layout = self._layout(submission)
+        with self._gradebook.engine.connect() as db:
+            columns = {"assignment_id": layout.assignment, "student_id": submission.student}
+            handed_in = _row(db, _SUBMISSIONS, **columns)
+            if not handed_in:
+                return None
+            notebook = _row(db, _NOTEBOOKS, assignment_id=handed_in.id, notebook_id=layout.notebook)
+            if not notebook:
+                return None
+            comments = _cell_rows(db, _COMMENTS, notebook.id, layout.commented)
+            return _read_marks(db, layout, handed_in, notebook, comments)
+
+    def forget_if_empty(self, submission: Submission) -> None:
+        """Remove the blank entry that `nbgrader autograde` makes first, and would show as 0."""
+        entry = self._gradebook.find_submission(submission.assignment, submission.student)
+        grades = [grade for notebook in entry.notebooks for grade in notebook.grades]
+        comments = [comment for notebook in entry.notebooks for comment in notebook.comments]
+        values = [v for g in grades for v in (g.auto_score, g.manual_score, g.extra_credit)]
+        values += [entry.extension, *(comment.manual_comment for comment in comments)]
+        if all(value is None for value in values):
+            self._gradebook.remove_submission(submission.assignment, submission.student)
+
+    def _layout(self, submission: Submission, name: str = "") -> _Layout:
+        place = (submission.assignment, name or submission.notebook)
+        if place not in self._layouts:
+            notebook = self._gradebook.find_notebook(place[1], place[0])
+            assignment, tasks = notebook.assignment, notebook.task_cells
+            self._layouts[place] = _Layout(
+                assignment.id,
+                assignment.duedate,
+                notebook.id,
+                graded={cell.id: cell.name for cell in notebook.grade_cells + tasks},
+                commented={cell.id: cell.name for cell in notebook.solution_cells + tasks},
+                siblings=tuple(sibling.name for sibling in assignment.notebooks),
+            )
+            self._gradebook.db.rollback()
+        return self._layouts[place]
+
+    def _save_submission(
+        self, db: Connection, submission: Submission, layout: _Layout, at: datetime | None
+    ) -> Row[Any]:
+        columns = {"assignment_id": layout.assignment, "student_id": submission.student}
+        row = _row(db, _SUBMISSIONS, **columns)
+        if row and (at is None or at == row.timestamp):
+            return row
+        if row:
+            _update(db, _SUBMISSIONS, [{"row": row.id, "timestamp": at}])
+        else:
+            siblings = [self._layout(submission, name) for name in layout.siblings]
+            if not _row(db, _STUDENTS, id=submission.student):
+                db.execute(_STUDENTS.insert(), {"id": submission.student})
+            entry = api.new_uuid()
+            extension = self.extensions.get((submission.assignment, submission.student))
+            times = {"timestamp": at, "extension": extension}
+            db.execute(_SUBMISSIONS.insert(), {"id": entry, **times, **columns})
+            for sibling in siblings:
+                _insert_notebook(db, entry, sibling)
+        row = _row(db, _SUBMISSIONS, **columns)
+        assert row
+        return row
+
+    def _penalty(self, student: str, marks: Marks) -> float | None:
+        if marks.seconds_late <= 0:
+            return None
+        policy = self._late_policy.plugin_inst
+        penalty = policy.late_submission_penalty(student, marks.earned, marks.seconds_late)
+        return None if penalty is None else max(0.0, min(float(penalty), marks.earned))
+
+
+def _read_marks(
+    db: Connection,
+    layout: _Layout,
+    handed_in: Row[Any],
+    notebook: Row[Any],
+    comments: Mapping[str, Row[Any]],
+) -> Marks:
+    grades = dict(sorted(_cell_rows(db, _GRADES, notebook.id, layout.graded).items()))
+    late = timedelta()
+    if handed_in.timestamp and layout.due:
+        late = handed_in.timestamp - layout.due - (handed_in.extension or timedelta())
+    adjusted = tuple(cell for cell, grade in grades.items() if grade.manual_score is not None)
+    written = {cell: row.manual_comment for cell, row in comments.items() if row.manual_comment}
+    return Marks(
+        scores={
+            cell: grade.auto_score if grade.manual_score is None else grade.manual_score
+            for cell, grade in grades.items()
+        },
+        adjusted=adjusted,
+        extra_credit={
+            cell: grade.extra_credit
+            for cell, grade in grades.items()
+            if grade.extra_credit and (grade.manual_score, grade.auto_score) != (None, None)
+        },
+        comments=dict(sorted(written.items())),
+        seconds_late=max(0.0, late.total_seconds()),
+        penalty=notebook.late_submission_penalty or 0.0,
+        unconfirmed=tuple(cell for cell in adjusted if grades[cell].needs_manual_grade),
+    )
+
+
+def _insert_notebook(db: Connection, entry: str, layout: _Layout) -> None:
+    notebook = api.new_uuid()
+    row = {"id": notebook, "assignment_id": entry, "notebook_id": layout.notebook}
+    db.execute(_NOTEBOOKS.insert(), row)
+    for table, cells in ((_GRADES, layout.graded), (_COMMENTS, layout.commented)):
+        if cells:
+            db.execute(table.insert(), [{"notebook_id": notebook, "cell_id": c} for c in cells])
+
+
+def _row(db: Connection, table: Table, **values: str) -> Row[Any] | None:
+    return db.execute(_select_by(table, tuple(values)), values).first()
+
+
+@functools.cache
+def _select_by(table: Table, columns: tuple[str, ...]) -> Any:
+    return select(table).where(*(table.c[name] == bindparam(name) for name in columns))
+
+
+def _cell_rows(
+    db: Connection, table: Table, notebook: str, cells: Mapping[str, str]
+) -> dict[str, Row[Any]]:
+    rows = db.execute(_select_by_cells(table), {"notebook_id": notebook, "cells": list(cells)})
+    return {cells[row.cell_id]: row for row in rows.all()}
+
+
+@functools.cache
+def _select_by_cells(table: Table) -> Any:
+    # The table's only index starts with the cell.
+    cells = table.c.cell_id.in_(bindparam("cells", expanding=True))
+    return _select_by(table, ("notebook_id",)).where(cells)
+
+
+def _update(db: Connection, table: Table, changes: list[dict[str, Any]]) -> None:
+    if changes:
+        db.execute(table.update().where(table.c.id == bindparam("row")), changes)

@@ -1,0 +1,67 @@
+"""What statelab remembers of a term besides grades, in `.statelab/term.json`.
+
+This is a stored format. New fields need defaults; any other change needs a new `FORMAT`.
+"""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from statelab_grader.course.folder import Course
+from statelab_grader.locale import user_error
+from statelab_grader.statelab_api import StatelabError, from_data, write_if_changed
+
+FORMAT = 1
+
+Section = TypeVar("Section")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The upload that a submission came from, to which its feedback goes back."""
+
+    lms: str
+    person: str  # the LMS's number for the student
+    file_id: int = 0  # if the LMS numbers its uploads; a later one has a higher number
+    file: str = ""
+
+
+@dataclass
+class Records:
+    has_roster: bool = False
+    origins: dict[str, dict[str, Origin]] = field(default_factory=dict)  # by assignment, student
+    # What the configuration has put in the gradebook, to be taken out when it is gone from there.
+    due: list[str] = field(default_factory=list)
+    extended: list[tuple[str, str]] = field(default_factory=list)
+
+
+def read_records(course: Course, kind: type[Section]) -> Section:
+    """The fields of a dataclass. Each LMS keeps its own in the file, beside those of `Records`."""
+    data = _read(course)
+    try:
+        return from_data(kind, data)
+    except StatelabError:
+        raise user_error("lms.records.damaged", path=_path(course)) from None
+
+
+def write_records(course: Course, section: Any) -> None:
+    data = _read(course) | dataclasses.asdict(section)
+    write_if_changed(_path(course), json.dumps(data, indent=1).encode())
+
+
+def _read(course: Course) -> dict[str, Any]:
+    try:
+        data: dict[str, Any] = json.loads(_path(course).read_bytes())
+        if data["format"] != FORMAT:
+            raise user_error("lms.records.newer", path=_path(course))
+    except FileNotFoundError:
+        return {"format": FORMAT}
+    except (OSError, ValueError, LookupError, TypeError):
+        raise user_error("lms.records.damaged", path=_path(course)) from None
+    return data
+
+
+def _path(course: Course) -> Path:
+    return course.private / "term.json"

@@ -1,0 +1,146 @@
+"""Where each student's work on an assignment stands now, for the exports and the report."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from statelab_grader.course.folder import Course, Submission
+from statelab_grader.course.gradebook import Gradebook
+from statelab_grader.course.gradebook.grades import Marks
+from statelab_grader.course.status import is_late_by_unknown_time, read_answer_key, read_status
+from statelab_grader.course.students import Student
+from statelab_grader.grading.key import AnswerKey, heading_of
+from statelab_grader.grading.results import Note, Results
+
+# waiting: for a person to grade a part. ungraded: new, or it or its checks have changed.
+State = Literal["missing", "problem", "ungraded", "waiting", "graded"]
+_WORST_FIRST: tuple[State, ...] = ("missing", "problem", "ungraded", "waiting", "graded")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    title: str
+    due: datetime | None  # in UTC
+    keys: tuple[AnswerKey, ...]  # one for each notebook
+
+    @property
+    def points(self) -> float:
+        return sum(cell.points or 0.0 for key in self.keys for cell in key.cells)
+
+
+@dataclass(frozen=True)
+class Score:
+    state: State
+    total: float = 0.0  # so far, and after any penalty
+    out_of: float = 0.0  # the points that have been graded
+    penalty: float = 0.0
+    seconds_late: float = 0.0
+    is_late_by_unknown_time: bool = False
+    attention: tuple[Note, ...] = ()
+
+    @property
+    def is_late(self) -> bool:
+        return self.seconds_late > 0 or self.is_late_by_unknown_time
+
+    @property
+    def final(self) -> float | None:
+        return self.total if self.state == "graded" else None
+
+    @property
+    def share(self) -> float | None:
+        """Of the points that have been graded."""
+        is_scored = self.state in ("waiting", "graded") and self.out_of
+        return self.total / self.out_of if is_scored else None
+
+
+@dataclass(frozen=True)
+class StoredWork:
+    """What the course holds of one notebook that a student handed in."""
+
+    submission: Submission
+    key: AnswerKey
+    problem: Note | None  # why it could not be graded
+    results: Results | None  # these two are None unless the present work is graded
+    marks: Marks | None
+
+
+class Scorebook:
+    """The class, and the assignments that are due or have been handed in. It only reads."""
+
+    def __init__(self, course: Course, gradebook: Gradebook, assignment: str | None) -> None:
+        self.course, self.gradebook = course, gradebook
+        self._handed_in: defaultdict[str, set[str]] = defaultdict(set)
+        for submission in course.submissions(assignment):
+            self._handed_in[submission.assignment].add(submission.student)
+        students = {name: Student(name) for name in set().union(*self._handed_in.values())}
+        students |= {student.id: student for student in gradebook.students()}
+        self.students = [students[n] for n in sorted(students.keys() - course.excluded_students)]
+        due = gradebook.due_dates()
+        self.assignments = [
+            self._assignment(name, due.get(name))
+            for name in course.find_assignments(assignment)
+            if assignment or name in due or self._handed_in[name]
+        ]
+
+    def has_work(self, assignment: Assignment) -> bool:
+        return bool(self._handed_in[assignment.name])
+
+    def work(self, assignment: Assignment, student: str) -> list[StoredWork]:
+        """One for each notebook, or none if nothing was handed in."""
+        keys = assignment.keys if student in self._handed_in[assignment.name] else ()
+        return [self._read_work(assignment.name, student, key) for key in keys]
+
+    def _assignment(self, name: str, due: datetime | None) -> Assignment:
+        notebooks = self.course.notebooks(name)
+        keys = tuple(read_answer_key(self.course, name, notebook) for notebook in notebooks)
+        headings = (heading_of(cell.source) for cell in keys[0].cells if cell.role == "prose")
+        return Assignment(name, next(headings, "") or name, due, keys)
+
+    def _read_work(self, assignment: str, student: str, key: AnswerKey) -> StoredWork:
+        submission = self.course.submission(assignment, student, key.name)
+        status = read_status(self.course, submission, key)
+        # Stock nbgrader leaves no results. Its grades may be from before the course took statelab.
+        is_stock = status.state == "ungraded" and not key.lesson
+        is_graded = status.state == "graded" or (is_stock and submission.autograded.exists())
+        marks = self.gradebook.marks(submission) if is_graded else None
+        results = status.results if marks else None
+        return StoredWork(submission, key, status.problem, results, marks)
+
+
+def score_of(work: Sequence[StoredWork]) -> Score:
+    """Of one student's notebooks for one assignment."""
+    if not (scores := list(map(_notebook_score, work))):
+        return Score("missing")
+    return replace(
+        scores[0],
+        state=min((score.state for score in scores), key=_WORST_FIRST.index),
+        total=sum(score.total for score in scores),
+        out_of=sum(score.out_of for score in scores),
+        penalty=sum(score.penalty for score in scores),
+        attention=tuple(note for score in scores for note in score.attention),
+    )
+
+
+def _notebook_score(work: StoredWork) -> Score:
+    if work.problem:
+        return Score("problem", attention=(work.problem,))
+    if (marks := work.marks) is None:
+        return Score("ungraded")
+    flags = work.results.flags if work.results else ()
+    graded = (cell for cell in work.key.cells if marks.scores.get(cell.id) is not None)
+    return Score(
+        "graded" if marks.is_complete else "waiting",
+        total=marks.total,
+        out_of=sum(cell.points or 0.0 for cell in graded),
+        penalty=marks.penalty,
+        seconds_late=marks.seconds_late,
+        is_late_by_unknown_time=is_late_by_unknown_time(work.submission.folder),
+        attention=(*flags, *marks.attention),
+    )
+
+
+def format_points(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").removesuffix(".")

@@ -1,1 +1,0 @@
-"""What runs in the student's process. Nothing here may import the lessons or nbgrader."""

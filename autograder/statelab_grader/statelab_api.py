@@ -1,0 +1,43 @@
+"""All that the grader takes from statelab's private modules. No other module imports those.
+
+Each name loads on first use, so that `--help` doesn't wait for LangGraph.
+"""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from statelab.errors import StatelabError
+
+if version("statelab") != version("statelab-grader"):
+    # Not from the catalogue, which another statelab may be unable to read.
+    raise StatelabError(
+        f"statelab-grader {version('statelab-grader')} needs the same version of statelab, but "
+        f"{version('statelab')} is installed. Install both from the same release."
+    )
+
+if TYPE_CHECKING:
+    from statelab.bindings import Definition, bindings, global_names
+    from statelab.checking.attempts import fingerprint
+    from statelab.checking.outcome import Outcome, Report, Status
+    from statelab.checking.session import watching
+    from statelab.checking.wording import as_text, byline, column_names
+    from statelab.cli import new_app, run_app
+    from statelab.diagnosis import diagnose
+    from statelab.diagnosis.finding import TAUGHT_IN
+    from statelab.diagnosis.scene import finding_title
+    from statelab.files import replacing, write_file, write_if_changed
+    from statelab.locale import DEFAULT_LANGUAGE, Catalogue, as_html, catalogue, use_language
+    from statelab.notebook_file import (
+        UnreadableNotebook,
+        about,
+        decode,
+        parse_notebook,
+        read_notebook,
+    )
+    from statelab.recording.storage import from_data, to_data
+    from statelab.setup_cell import setup_arguments, with_language
+    from statelab.viewer.page import assets, embed
+else:
+    from statelab.lazy import lazy_imports
+
+    __getattr__ = lazy_imports(globals())

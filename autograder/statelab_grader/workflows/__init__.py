@@ -1,0 +1,1 @@
+"""What each command does, from the course folder to its result."""

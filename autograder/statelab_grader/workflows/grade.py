@@ -1,0 +1,156 @@
+"""Grades many submissions side by side, and only those that are new or changed."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from statelab_grader.course import status
+from statelab_grader.course.deadlines import apply_deadlines
+from statelab_grader.course.folder import Course, Submission
+from statelab_grader.course.gradebook import Gradebook, open_gradebook
+from statelab_grader.course.gradebook.grades import Marks
+from statelab_grader.grading.autograded import as_bytes
+from statelab_grader.grading.key import AnswerKey, digest_of
+from statelab_grader.grading.pipeline import Graded, grade_files
+from statelab_grader.grading.results import Note, NotGraded, Results, note, read_results
+from statelab_grader.grading.work import read_files, submitted_at
+from statelab_grader.locale import say
+from statelab_grader.reports import feedback
+from statelab_grader.sandbox.client import Sandbox
+from statelab_grader.statelab_api import StatelabError, write_file
+
+
+@dataclass(frozen=True)
+class GradingResult:
+    submission: Submission
+    state: Literal["graded", "unchanged", "problem"]
+    marks: Marks | None = None  # with a problem: of an earlier submission, if there was one
+    points: float = 0.0  # that could be earned
+    repairs: tuple[Note, ...] = ()
+    attention: tuple[Note, ...] = ()
+    before: float | None = None  # the gradebook's total until now
+
+
+@dataclass(frozen=True)
+class GradingAttempt:
+    """All of grading one submission that changes nothing in the course."""
+
+    submission: Submission
+    files: Mapping[str, bytes]
+    earlier: Results | None
+    graded: Graded | None = None
+    problem: NotGraded | None = None
+
+
+def open_sandbox(sandbox: Sandbox, course: Course, *, allow_unconfined: bool = False) -> str:
+    """Refuse to go on unconfined, unless that is allowed; then return what is missing."""
+    sandbox.open(course.policy)
+    if not sandbox.missing:
+        return ""
+    gaps = "\n".join(f"  - {say(f'grading.missing.{name}')}" for name in sandbox.missing)
+    warning = say("grading.sandbox.partial", cause=sandbox.cause, gaps=gaps)
+    if not (allow_unconfined or course.allows_unconfined):
+        raise StatelabError(f"{warning}\n{say('grading.sandbox.refusal')}")
+    return warning
+
+
+def grade_all(
+    course: Course,
+    submissions: Sequence[Submission],
+    sandbox: Sandbox,
+    *,
+    jobs: int = 1,
+    force: bool = False,
+) -> Iterator[GradingResult]:
+    """Yield each when it is stored. Call this inside `lock_course`, with an open sandbox."""
+    with open_gradebook(course) as gradebook:
+        apply_deadlines(course, gradebook)
+        notebooks = dict.fromkeys((each.assignment, each.notebook) for each in submissions)
+        keys = {notebook: status.read_answer_key(course, *notebook) for notebook in notebooks}
+        known = {notebook for notebook in notebooks if gradebook.has_notebook(*notebook)}
+        before = {  # first, since following the source may drop a check and its scores
+            each: marks.total
+            for each in submissions
+            if (each.assignment, each.notebook) in known
+            and (marks := gradebook.marks(each))
+            and set(marks.scores.values()) != {None}
+        }
+        for (assignment, _), key in keys.items():
+            gradebook.update_notebook(assignment, key)
+
+        def work_on(submission: Submission) -> GradingAttempt:
+            key = keys[submission.assignment, submission.notebook]
+            return attempt_grading(course, submission, key, sandbox, force=force)
+
+        for finished in _in_parallel(work_on, submissions, jobs):
+            yield replace(_store(finished, gradebook), before=before.get(finished.submission))
+
+
+def attempt_grading(
+    course: Course, submission: Submission, key: AnswerKey, sandbox: Sandbox, *, force: bool
+) -> GradingAttempt:
+    files: Mapping[str, bytes] = {}
+    earlier = None
+    try:
+        earlier = read_results(submission.autograded)
+        files = read_files(submission.folder, course.limits, key.language)
+        if earlier and not force and (earlier.work, earlier.key) == (digest_of(files), key.digest):
+            return GradingAttempt(submission, files, earlier)
+        graded = grade_files(files, key, sandbox, course.limits)
+        return GradingAttempt(submission, files, earlier, graded)
+    except NotGraded as problem:
+        return GradingAttempt(submission, files, earlier, problem=problem)
+    except StatelabError:
+        raise
+    except Exception as error:  # our own fault, most likely; it must not stop the others
+        cause = note("feedback.problem.unexpected", cause=f"{type(error).__name__}: {error}"[:300])
+        return GradingAttempt(submission, files, earlier, problem=NotGraded(cause, key.language))
+
+
+def record_grades(finished: GradingAttempt, gradebook: Gradebook) -> tuple[Results, Marks]:
+    results = finished.graded.results if finished.graded else finished.earlier
+    assert results
+    is_new_work = finished.earlier is None or finished.earlier.work != results.work
+    at = submitted_at(finished.files)
+    marks = gradebook.record(finished.submission, results, at, is_new_work=is_new_work)
+    finished.submission.problem.unlink(missing_ok=True)
+    return results, marks
+
+
+def _store(finished: GradingAttempt, gradebook: Gradebook) -> GradingResult:
+    submission, files, problem = finished.submission, finished.files, finished.problem
+    if problem:
+        status.save_problem(submission, files, problem.cause)
+        feedback.write_problem(submission, problem)
+        status.copy_receipts(submission, files, is_graded=False)
+        earlier = gradebook.marks(submission) if finished.earlier else None
+        return GradingResult(submission, "problem", earlier, attention=(problem.cause,))
+    results, marks = record_grades(finished, gradebook)
+    feedback.write_feedback(submission, results, marks, force=finished.graded is not None)
+    if finished.graded:
+        write_file(submission.autograded, as_bytes(finished.graded.notebook))
+    status.copy_receipts(submission, files, is_graded=True)
+    state: Literal["graded", "unchanged"] = "graded" if finished.graded else "unchanged"
+    attention = (*results.flags, *marks.attention)
+    return GradingResult(submission, state, marks, results.points, results.repairs, attention)
+
+
+def _in_parallel(
+    work_on: Callable[[Submission], GradingAttempt], submissions: Iterable[Submission], jobs: int
+) -> Iterator[GradingAttempt]:
+    """Only a few are held at a time, so memory doesn't grow with the class."""
+    waiting = iter(submissions)
+    pool = ThreadPoolExecutor(jobs)
+    running: set[Future[GradingAttempt]] = set()
+    try:
+        while True:
+            more = itertools.islice(waiting, 2 * jobs + 2 - len(running))
+            running |= {pool.submit(work_on, submission) for submission in more}
+            if not running:
+                return
+            finished, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in finished)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # closing the sandbox ends the rest

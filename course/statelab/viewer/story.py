@@ -1,0 +1,94 @@
+"""What a timeline shows: one or more runs in order, as a single row of steps."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from statelab.diagnosis.finding import Finding
+from statelab.locale import user_error
+from statelab.recording.model import Failure, Recording, State, Step
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One run of a story."""
+
+    recording: Recording
+    findings: tuple[Finding, ...] = ()
+
+
+Story = tuple[Chapter, ...]
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A step in its story. In a story of one run, `position` is the step's number."""
+
+    position: int
+    run: int
+    recording: Recording
+    step: Step
+    before: State
+    after: State
+
+    @property
+    def is_last(self) -> bool:
+        return self.step is self.recording.steps[-1]
+
+    @property
+    def errors(self) -> list[Failure]:
+        errors = [replace(t.error, node=t.node) for t in self.step.tasks if t.error]
+        errors += [self.step.error] if self.step.error else []
+        if not errors and self.is_last and self.recording.error:
+            return [self.recording.error]
+        return errors
+
+
+def chapter_of(recording: Recording, findings: Iterable[Finding] = ()) -> Chapter:
+    # A run that was refused before its input was taken still needs a step to show the error on.
+    steps = recording.steps or (Step(0, merged=False),)
+    return Chapter(replace(recording, steps=steps), tuple(findings))
+
+
+def moments(story: Story) -> Iterator[Moment]:
+    for run, (start, chapter) in enumerate(with_starts(story)):
+        for index, (step, before, after) in enumerate(chapter.recording.replay()):
+            yield Moment(start + index, run, chapter.recording, step, before, after)
+
+
+def with_starts(story: Story) -> Iterator[tuple[int, Chapter]]:
+    """Each chapter, with the position of its first step."""
+    start = 0
+    for chapter in story:
+        yield start, chapter
+        start += len(chapter.recording.steps)
+
+
+def count_steps(*stories: Story) -> int:
+    return max(sum(len(chapter.recording.steps) for chapter in story) for story in stories)
+
+
+def first_problem(story: Story) -> int | None:
+    """Where to look first: at an error, or else at the earliest finding."""
+    for start, chapter in with_starts(story):
+        if chapter.recording.ending == "failed":
+            return start + len(chapter.recording.steps) - 1
+    for start, chapter in with_starts(story):
+        last = len(chapter.recording.steps) - 1
+        if chapter.findings:
+            return start + min(last, *(finding.step for finding in chapter.findings))
+        if chapter.recording.error:
+            return start + last
+    return None
+
+
+def resolve_step(step: object, count: int) -> int:
+    """The position that a user's `step` means. Negative ones count from the end."""
+    if isinstance(step, bool) or not isinstance(step, int) or not -count <= step < count:
+        raise user_error("timeline.refusal.step", step=repr(step), last=count - 1)
+    return step % count
+
+
+def window_around(position: int, count: int, size: int) -> range:
+    """At most `size` of `count` positions, with `position` as near their middle as can be."""
+    first = max(0, min(position - size // 2, count - size))
+    return range(first, min(count, first + size))
