@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from statelab_grader.locale import say
+from statelab_grader.locale import say, user_error
 
 CourseOption = Annotated[Path, typer.Option("--course", metavar="DIR", help=say("cli.course"))]
 TimeLimit = Annotated[
@@ -28,3 +28,14 @@ def argument(metavar: str, help_entry: str) -> Any:
 def processor_count() -> int:
     """The default for how many jobs run at once."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+AssignmentArgument = Annotated[str, argument("ASSIGNMENT", "lms.help.assignment")]
+EncodingOption = Annotated[str, option("NAME", "lms.help.encoding")]
+
+
+def require_suffix(suffix: str, path: Path) -> Path:
+    """So that a slip can't overwrite a notebook or the gradebook."""
+    if path.suffix.lower() != suffix:
+        raise user_error("lms.suffix", path=path, suffix=suffix)
+    return path

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from statelab.errors import StatelabError
 from statelab_grader.lms.tables import as_csv
 from statelab_grader.workflows.export import export_grades
-from statelab_grader.workflows.summaries import export_summary
+from statelab_grader.workflows.export_summary import export_summary
 from support.courses import NAME, grade_course, hand_in, notebook_with, solved
 from support.downloads import (
     CANVAS,

@@ -1,9 +1,5 @@
 """`statelab init` and `statelab grade`."""
 
-import contextlib
-import gc
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +7,7 @@ import typer
 
 from statelab_grader.locale import say
 from statelab_grader.options import CourseOption, argument, option
+from statelab_grader.startup import importing_quickly
 
 
 def register(app: typer.Typer) -> None:
@@ -29,8 +26,8 @@ def init(
 
     paths = chosen_lessons(folder, lessons or [], update=update)
     for name, change in init_course(folder, *paths, language=lang, update=update):
-        print(say(f"grading.init.{change}", name=name))
-    print(say("grading.init.done", folder=folder))
+        print(say(f"init.{change}", name=name))
+    print(say("init.done", folder=folder))
 
 
 def grade(
@@ -57,19 +54,3 @@ def grade(
             opened, sandbox, assignment, jobs=jobs, force=force, allow_unconfined=allow_unconfined
         )
     show(summary, opened)
-
-
-@contextlib.contextmanager
-def importing_quickly() -> Iterator[None]:
-    """Importing nbgrader takes as long as grading dozens of notebooks, half of it needlessly."""
-    # If it can, jsonschema builds a parser for a format, IRIs, that no notebook has.
-    unneeded = "rfc3987_syntax"
-    sys.modules.setdefault(unneeded, None)  # type: ignore[arg-type]
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-        if sys.modules[unneeded] is None:
-            del sys.modules[unneeded]

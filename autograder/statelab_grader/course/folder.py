@@ -17,6 +17,7 @@ from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config.loader import Config, PyFileConfigLoader
 
+from statelab_grader.course.roll import read_roll
 from statelab_grader.course.settings import Grader, Term
 from statelab_grader.locale import user_error
 from statelab_grader.sandbox.limits import Limits
@@ -66,7 +67,8 @@ class Course:
 
     @property
     def excluded_students(self) -> list[str]:
-        return str(self.directory.student_id_exclude).split(",")
+        configured = str(self.directory.student_id_exclude).split(",")
+        return [*configured, *read_roll(self.private).dropped]
 
     @property
     def policy(self) -> Policy:
@@ -96,17 +98,18 @@ class Course:
         found = [name] if name in known else [a for a in known if a.partition("_")[0] == name]
         if len(found) != 1:
             names = ", ".join(known)
-            raise user_error("grading.course.no_assignment", name=assignment, known=names)
+            raise user_error("course.no_assignment", name=assignment, known=names)
         return found
 
     def submissions(self, assignment: str | None = None) -> list[Submission]:
         """All that has been handed in, by assignment and then by student."""
+        excluded = self.excluded_students
         return [
             self.submission(name, student, notebook)
             for name in self.find_assignments(assignment)
             for notebook in self.notebooks(name)
             for student in self._folder_names("submitted", name, "*")
-            if student not in self.excluded_students
+            if student not in excluded
         ]
 
     def submission(self, assignment: str, student: str, notebook: str = "") -> Submission:
@@ -145,7 +148,7 @@ def open_course(folder: Path) -> Course:
     """Read the configuration that nbgrader would, if it were run in `folder`."""
     folder = folder.resolve()
     if not (folder / CONFIG_FILE).is_file():
-        raise user_error("grading.course.not_a_course", folder=folder)
+        raise user_error("course.not_a_course", folder=folder)
     config = Config()
     for place in [*map(Path, reversed(jupyter_config_path())), folder]:
         if (place / CONFIG_FILE).is_file():
@@ -171,7 +174,7 @@ def lock_course(course: Course, on_wait: Callable[[], None] = lambda: None) -> I
             yield
     except OSError as error:
         path, cause = error.filename or course.root, error.strerror or error
-        raise user_error("grading.course.unwritable", path=path, cause=cause) from error
+        raise user_error("course.unwritable", path=path, cause=cause) from error
 
 
 def _read_config(path: Path) -> Config:
@@ -179,4 +182,4 @@ def _read_config(path: Path) -> Config:
         return PyFileConfigLoader(path.name, str(path.parent)).load_config()
     except Exception as error:  # it is the instructor's own Python
         cause = f"{type(error).__name__}: {error}"
-        raise user_error("grading.course.bad_config", path=path, cause=cause) from error
+        raise user_error("course.bad_config", path=path, cause=cause) from error

@@ -9,13 +9,14 @@ from typing import Literal
 from statelab_grader.course.folder import Course, Submission
 from statelab_grader.course.gradebook import Gradebook
 from statelab_grader.course.gradebook.grades import Marks
+from statelab_grader.course.roll import read_roll
 from statelab_grader.course.status import is_late_by_unknown_time, read_answer_key, read_status
 from statelab_grader.course.students import Student
 from statelab_grader.grading.key import AnswerKey, heading_of
 from statelab_grader.grading.results import Note, Results
 
 # waiting: for a person to grade a part. ungraded: new, or it or its checks have changed.
-State = Literal["missing", "problem", "ungraded", "waiting", "graded"]
+State = Literal["missing", "problem", "ungraded", "waiting", "graded", "excused"]
 _WORST_FIRST: tuple[State, ...] = ("missing", "problem", "ungraded", "waiting", "graded")
 
 
@@ -78,6 +79,7 @@ class Scorebook:
         students = {name: Student(name) for name in set().union(*self._handed_in.values())}
         students |= {student.id: student for student in gradebook.students()}
         self.students = [students[n] for n in sorted(students.keys() - course.excluded_students)]
+        self._excused = read_roll(course.private).excused
         due = gradebook.due_dates()
         self.assignments = [
             self._assignment(name, due.get(name))
@@ -92,6 +94,10 @@ class Scorebook:
         """One for each notebook, or none if nothing was handed in."""
         keys = assignment.keys if student in self._handed_in[assignment.name] else ()
         return [self._read_work(assignment.name, student, key) for key in keys]
+
+    def score(self, assignment: Assignment, student: str, work: Sequence[StoredWork]) -> Score:
+        is_excused = student in self._excused.get(assignment.name, ())
+        return Score("excused") if is_excused else score_of(work)
 
     def _assignment(self, name: str, due: datetime | None) -> Assignment:
         notebooks = self.course.notebooks(name)

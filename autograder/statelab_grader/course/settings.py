@@ -22,7 +22,7 @@ class Limit(TraitType[float, float]):
     def validate(self, owner: Any, value: Any) -> Any:
         kinds = (int, float) if str(self.name).endswith("_seconds") else (int,)
         if type(value) not in kinds or not 0 < value < 10**9:
-            raise user_error("grading.course.bad_setting", name=self.name, value=repr(value))
+            raise user_error("course.bad_setting", name=self.name, value=repr(value))
         return value
 
 
@@ -44,7 +44,7 @@ class Settings(Configurable):
 
 
 class Grader(Settings):
-    no_such_setting = "grading.course.no_setting"
+    no_such_setting = "course.no_setting"
 
     cell_seconds = Limit(Limits.cell_seconds).tag(config=True)
     notebook_seconds = Limit(Limits.notebook_seconds).tag(config=True)
@@ -68,6 +68,8 @@ class Term(Settings):
     due = AnyValue({}).tag(config=True)
     extensions = AnyValue({}).tag(config=True)
     points = AnyValue({}).tag(config=True)
+    weights = AnyValue({}).tag(config=True)
+    drop_lowest = Amount(0).tag(config=True, maximum=1000)
     late_percent_per_day = Amount(0).tag(config=True, maximum=100)
     late_percent_at_most = Amount(100).tag(config=True, maximum=100)
     late_grace_minutes = Amount(0).tag(config=True, maximum=10**6)

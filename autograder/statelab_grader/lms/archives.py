@@ -54,7 +54,7 @@ class UnpackBudget:
         self._bytes, self._files = self._bytes - size, self._files - files
         if self._bytes < 0 or self._files < 0:
             limits = {"megabytes": MAX_MEGABYTES, "files": MAX_FILES}
-            raise user_error("lms.archive.too_large", path=self._path, **limits)
+            raise user_error("importing.archive.too_large", path=self._path, **limits)
 
 
 @contextlib.contextmanager
@@ -75,7 +75,7 @@ def open_members(path: Path, budget: UnpackBudget) -> Iterator[list[Member]]:
         except OSError as error:
             raise user_error("lms.unreadable", path=path, cause=error.strerror) from None
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
-            raise user_error("lms.archive.not_a_zip", path=path) from None
+            raise user_error("importing.archive.not_a_zip", path=path) from None
         yield [member for member in members if member.parts]
 
 
@@ -84,7 +84,7 @@ def unzip(member: Member, budget: UnpackBudget, max_bytes: int | None = None) ->
     try:
         archive = zipfile.ZipFile(io.BytesIO(member.read()))
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
-        raise Unreadable(say("lms.archive.damaged", file=member.name)) from None
+        raise Unreadable(say("importing.archive.damaged", file=member.name)) from None
     folder = (*member.parts[:-1], member.parts[-1][: -len(".zip")] or "zip")
     # One student's zip must not use up what the whole class is allowed.
     members = _in_zip(archive, folder, budget if max_bytes is None else None)
@@ -94,7 +94,9 @@ def unzip(member: Member, budget: UnpackBudget, max_bytes: int | None = None) ->
 
 
 def too_large(name: str, max_bytes: int) -> Unreadable:
-    return Unreadable(say("lms.archive.file_too_large", file=name, megabytes=max_bytes // 2**20))
+    return Unreadable(
+        say("importing.archive.file_too_large", file=name, megabytes=max_bytes // 2**20)
+    )
 
 
 def _in_folder(folder: Path, budget: UnpackBudget) -> Iterator[Member]:
@@ -168,4 +170,4 @@ def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> 
     if entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         with contextlib.suppress(Exception), archive.open(entry) as file:  # zlib's errors, and more
             return file.read(entry.file_size + 1)
-    raise Unreadable(say("lms.archive.damaged", file=name))
+    raise Unreadable(say("importing.archive.damaged", file=name))

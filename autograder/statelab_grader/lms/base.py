@@ -22,6 +22,7 @@ class GradeSheet:
     students: Sequence[Student]
     assignments: Sequence[Assignment]
     scores: Mapping[tuple[str, str], Score]  # by assignment and student
+    is_whole_term: bool = False
 
     def final(self, assignment: Assignment, student: str, out_of: float | None) -> float | None:
         """Scaled to what the assignment is worth in the LMS, if that is known."""
@@ -82,6 +83,9 @@ class Lms(ABC):
         """The student and the time that a class list gave for an upload, as the LMS wrote it."""
         return None
 
+    def rename_student(self, old: str, new: str) -> None:  # noqa: B027 - most keep no ids
+        """Keep the LMS's ids with a student whose own id changes. `new` may have some already."""
+
     def _with_student(
         self, claim: Claim, known: str | None, namesakes: set[str], students: StudentIndex
     ) -> Claim:
@@ -91,7 +95,7 @@ class Lms(ABC):
             return replace(claim, student=known)
         if len(namesakes) == 1:
             return replace(claim, student=namesakes.pop(), by_name=True)
-        entry = f"lms.doubt.{self.name}_{'namesakes' if namesakes else 'unknown'}"
+        entry = f"importing.doubt.{self.name}_{'namesakes' if namesakes else 'unknown'}"
         doubt = say(entry, number=claim.origin.person, students=students.labels(namesakes))
         return replace(claim, doubt=doubt)
 

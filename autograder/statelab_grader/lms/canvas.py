@@ -60,7 +60,7 @@ class Canvas(Lms):
         self, member: Member, depth: int, assignment: str, students: StudentIndex
     ) -> Claim | None:
         if _ANONYMOUS.match(member.parts[depth]):
-            return Claim(member, doubt=say("lms.doubt.anonymous"))
+            return Claim(member, doubt=say("importing.doubt.anonymous"))
         match = _UPLOAD.fullmatch(member.parts[depth])
         # `ada_2027001_10_checkpoints.ipynb` only looks like one of Canvas's.
         if not match or f"{match['file_id']}_{match['file']}".startswith(assignment):

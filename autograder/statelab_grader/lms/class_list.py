@@ -18,7 +18,7 @@ _STAFF = re.compile("teacher|instructor|manager|professor|^ta$|assistant|교수|
 
 class BadRow(StatelabError):
     def __init__(self, entry: str, **values: object) -> None:
-        super().__init__(say(f"lms.row.{entry}", **values))
+        super().__init__(say(f"roster.row.{entry}", **values))
 
 
 @dataclass(frozen=True)

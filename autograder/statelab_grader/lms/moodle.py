@@ -77,7 +77,7 @@ class Moodle(Lms):
         names = [assignment.name for assignment in sheet.assignments]
         if worksheets := [each for name in names for each in self._worksheets_of(name)]:
             if len(names) > 1:
-                raise user_error("lms.export.which", names=", ".join(names))
+                raise user_error("export.which", names=", ".join(names))
             return _filled_worksheet(sheet, worksheets)
         file = GradeFile(self.name, [["Username", "Email address", "Full name", *names]])
         for student in sheet.students:

@@ -66,7 +66,7 @@ def _claim_by_words(member: Member, assignment: str, students: StudentIndex) -> 
     fitting = fitting.union(*(named for named in by_name if not named & fitting))
     if len(fitting) == 1:
         return Claim(member, member.parts[-1:], fitting.pop(), by_name=not by_id)
-    entry = "lms.doubt.several" if fitting else "lms.doubt.nobody"
+    entry = "importing.doubt.several" if fitting else "importing.doubt.nobody"
     return Claim(member, doubt=say(entry, students=students.labels(fitting)))
 
 

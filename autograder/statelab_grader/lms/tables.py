@@ -67,7 +67,7 @@ def read_table(path: Path, heading: str = "") -> Table:
 
 
 def _error(path: Path, entry: str, **values: object) -> StatelabError:
-    return user_error(f"lms.table.{entry}", path=path, **values)
+    return user_error(f"roster.table.{entry}", path=path, **values)
 
 
 def _read_bytes(path: Path) -> bytes:

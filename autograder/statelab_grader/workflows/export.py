@@ -8,7 +8,7 @@ from pathlib import Path
 
 from statelab_grader.course.folder import Course
 from statelab_grader.course.records import Records, read_records
-from statelab_grader.course.scores import Assignment, score_of
+from statelab_grader.course.scores import Assignment
 from statelab_grader.lms import every_lms
 from statelab_grader.lms.base import GradeFile, GradeSheet, Lms
 from statelab_grader.lms.tables import as_csv
@@ -29,13 +29,16 @@ def export_grades(course: Course, path: Path, lms: str = "csv", only: str | None
     with open_scorebook(course, only) as book:
         assignments = [each for each in book.assignments if book.has_work(each)]
         if not assignments:
-            raise user_error("lms.export.nothing")
+            raise user_error("export.nothing")
         scores = {
-            (assignment.name, student.id): score_of(refresh_work(book, assignment, student.id))
+            (assignment.name, student.id): book.score(
+                assignment, student.id, refresh_work(book, assignment, student.id)
+            )
             for assignment in assignments
             for student in book.students
         }
-        sheet, platform = GradeSheet(book.students, assignments, scores), every_lms(course)[lms]
+        sheet = GradeSheet(book.students, assignments, scores, is_whole_term=only is None)
+        platform = every_lms(course)[lms]
         export = Export(sheet, platform.grade_file(sheet))
         with open_output(path) as file:
             file.write(as_csv(export.file.rows))

@@ -41,11 +41,11 @@ class Summary:
             self.points[name] = done.points
             if done.before is not None and done.before != done.marks.total:
                 old, new = (f"{round(total, 2):g}" for total in (done.before, done.marks.total))
-                self.changes.append(say("grading.summary.change", **about, old=old, new=new))
+                self.changes.append(say("summary.change", **about, old=old, new=new))
         for note in done.attention:
-            self.attention.append(say(f"grading.summary.{entry}", **about, text=note.text))
+            self.attention.append(say(f"summary.{entry}", **about, text=note.text))
         for note in done.repairs if done.state == "graded" else ():
-            self.repairs.append(say("grading.summary.flagged", **about, text=note.text))
+            self.repairs.append(say("summary.flagged", **about, text=note.text))
 
 
 def grade_with_progress(
@@ -80,25 +80,23 @@ def show(summary: Summary, course: Course) -> None:
         console.print(_table(summary))
     else:
         folder = course.path("submitted", "ASSIGNMENT", "STUDENT")
-        console.print(say("grading.summary.nothing", folder=folder), soft_wrap=True)
+        console.print(say("summary.nothing", folder=folder), soft_wrap=True)
     repairs = sorted(summary.repairs)
     if len(repairs) > _MAX_REPAIRS:
-        more = say("grading.summary.more_repairs", count=len(repairs) - _MAX_REPAIRS)
+        more = say("summary.more_repairs", count=len(repairs) - _MAX_REPAIRS)
         repairs[_MAX_REPAIRS:] = [more]
-    strays = [
-        say("grading.summary.stray", path=_relative_path(path)) for path in course.stray_files()
-    ]
+    strays = [say("summary.stray", path=_relative_path(path)) for path in course.stray_files()]
     attention = sorted(summary.attention) + strays
     sections = {"changes": sorted(summary.changes), "repairs": repairs, "attention": attention}
     for heading, lines in sections.items():
         if lines:
-            console.print(f"\n{say(f'grading.summary.{heading}')}", style="bold")
+            console.print(f"\n{say(f'summary.{heading}')}", style="bold")
         for line in lines:
             console.print(f"  {printable(line)}", soft_wrap=True)
     if summary.counts:
         folder = _relative_path(course.root / course.directory.feedback_directory)
         is_manual = any(counts["manual"] for counts in summary.counts.values())
-        closing = say(f"grading.summary.{'manual' if is_manual else 'done'}", folder=folder)
+        closing = say(f"summary.{'manual' if is_manual else 'done'}", folder=folder)
         console.print(f"\n{closing}", soft_wrap=True)
 
 
@@ -110,7 +108,7 @@ def _table(summary: Summary) -> Table:
     for name, counts in sorted(summary.counts.items()):
         mean = ""
         if scores := summary.scores[name]:
-            entry = "grading.summary.mean_so_far" if counts["manual"] else "grading.summary.mean"
+            entry = "summary.mean_so_far" if counts["manual"] else "summary.mean"
             average = f"{sum(scores) / len(scores):.1f}"
             mean = say(entry, score=average, points=f"{summary.points[name]:g}")
         table.add_row(name, *(str(counts[column] or "–") for column in _COLUMNS), mean)

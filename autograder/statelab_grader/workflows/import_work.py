@@ -48,7 +48,7 @@ class ImportResult:
 
 
 def import_work(
-    course: Course, assignment: str, path: Path, times: Path | None = None
+    course: Course, assignment: str, path: Path, times: Path | None = None, encoding: str = ""
 ) -> ImportResult:
     budget = UnpackBudget(path)
     with (
@@ -59,7 +59,7 @@ def import_work(
         result = ImportResult(StudentIndex(gradebook.students()))
         records = read_records(course, Records)
         if not result.students.students:
-            raise user_error("lms.intake.no_roster")
+            raise user_error("importing.done.no_roster")
         platforms = every_lms(course)
 
         def claim_of(member: Member) -> Claim:
@@ -76,7 +76,7 @@ def import_work(
                 result.unmatched[claim.member.name] = claim.doubt
         zone = course.term.zone
         has_deadline = assignment in due_dates(course) | gradebook.due_dates()
-        handed_in_at = listed_times(course, times, result.students) if times else {}
+        handed_in_at = listed_times(course, times, result.students, encoding) if times else {}
         for origin in filter(None, (claim.origin for claims in work.values() for claim in claims)):
             student, text = platforms[origin.lms].submitted_at(origin) or ("", "")
             if text and student not in handed_in_at:
@@ -85,7 +85,7 @@ def import_work(
                 except StatelabError as error:
                     if has_deadline:  # otherwise nothing depends on the time
                         raise user_error(
-                            "lms.intake.bad_time", student=student, cause=error
+                            "importing.done.bad_time", student=student, cause=error
                         ) from None
         importer = _Importer(course, assignment, gradebook, records, result, budget)
         try:
@@ -130,7 +130,7 @@ def _drop_ambiguous(claims: list[Claim]) -> list[Claim]:
         if claim.student and claim.origin:
             people[claim.student].add((claim.origin.lms, claim.origin.person))
     return [
-        replace(claim, student="", doubt=say("lms.doubt.two_people", student=claim.student))
+        replace(claim, student="", doubt=say("importing.doubt.two_people", student=claim.student))
         if claim.by_name and claim.origin and len(people[claim.student]) > 1
         else claim
         for claim in claims
@@ -151,7 +151,7 @@ class _Importer:
         try:
             files = self._read_files(claims)
         except Unreadable as error:
-            doubt = say("lms.doubt.unusable", student=student, cause=error)
+            doubt = say("importing.doubt.unusable", student=student, cause=error)
             self.result.unmatched[claims[0].member.name] = doubt
             return
         growth = sum(map(len, files.values())) - sum(claim.member.size for claim in claims)

@@ -59,7 +59,7 @@ def init_course(
     usual = next(iter(in_use.values()), DEFAULT_LANGUAGE)
     for path in lessons:
         if not (files := lesson_files(path)):
-            raise user_error("grading.init.no_lessons", path=path)
+            raise user_error("init.no_lessons", path=path)
         for lesson in map(read_lesson, files):
             # A private lesson may exist in one language only.
             default = usual if usual in languages(lesson) else lesson.language
@@ -69,7 +69,7 @@ def init_course(
     try:
         _write_config(folder)
     except OSError as error:
-        raise user_error("grading.course.unwritable", path=folder, cause=error.strerror) from error
+        raise user_error("course.unwritable", path=folder, cause=error.strerror) from error
     course = open_course(folder)
     with lock_course(course):
         create_gradebook(course)
@@ -94,7 +94,7 @@ def release(course: Course, assignment: str) -> None:
     except NbGraderException as error:
         causes = re.findall(r"^[\w.]+(?:Error|Exception): .*", errors.getvalue(), re.MULTILINE)
         cause = causes[-1] if causes else error
-        raise user_error("grading.init.failed", name=assignment, cause=cause) from error
+        raise user_error("init.failed", name=assignment, cause=cause) from error
 
 
 def _lesson_languages(course: Course) -> dict[str, str]:

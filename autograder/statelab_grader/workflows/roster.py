@@ -65,7 +65,9 @@ def class_list_in(course: Course, table: Table, id_heading: str = "") -> ClassLi
     return next(filter(None, lists))
 
 
-def listed_times(course: Course, path: Path, students: StudentIndex) -> dict[str, datetime]:
+def listed_times(
+    course: Course, path: Path, students: StudentIndex, encoding: str = ""
+) -> dict[str, datetime]:
     """By student, in UTC. A download doesn't say: its files are dated when it was made."""
     class_list, times = class_list_in(course, read_table(path)), {}
     if class_list.column("submitted") is None:
@@ -73,11 +75,11 @@ def listed_times(course: Course, path: Path, students: StudentIndex) -> dict[str
     for student, listed in identify_students(class_list, students).items():
         try:
             if student not in students.students:
-                raise user_error("lms.row.stranger", id=student)
+                raise user_error("roster.row.stranger", id=student)
             if listed.submitted:
                 times[student] = parse_datetime(listed.submitted, course.term.zone)
         except StatelabError as error:
-            problem = say("lms.row.problem", row=listed.row, cause=error)
+            problem = say("roster.row.problem", row=listed.row, cause=error)
             raise class_list.table.error("bad_rows", rows=f"  {problem}") from None
     return times
 
@@ -103,7 +105,7 @@ def identify_students(class_list: ClassList, known: StudentIndex) -> dict[str, L
                     raise BadRow("twice", id=key[1], other=earlier.row)
             found.setdefault(student, listed)
         except BadRow as problem:
-            problems.append(say("lms.row.problem", row=listed.row, cause=problem))
+            problems.append(say("roster.row.problem", row=listed.row, cause=problem))
     if problems:
         lines = problems[:_MAX_PROBLEMS]
         if len(problems) > _MAX_PROBLEMS:

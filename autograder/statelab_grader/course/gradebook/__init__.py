@@ -73,7 +73,7 @@ class Gradebook(Grades):
     def update_notebook(self, assignment: str, key: AnswerKey) -> None:
         """Bring its cells and points in line with the source notebook."""
         if not self.has_notebook(assignment, key.name):
-            raise user_error("grading.course.not_generated", name=assignment)
+            raise user_error("course.not_generated", name=assignment)
         db = self._gradebook.db
         try:
             update_cells(db, self._gradebook.find_notebook(key.name, assignment), key)
@@ -86,7 +86,7 @@ class Gradebook(Grades):
 @contextlib.contextmanager
 def open_gradebook(course: Course) -> Iterator[Gradebook]:
     if (path := _database_file(course)) and not path.exists():
-        raise user_error("grading.course.no_gradebook", root=course.root)
+        raise user_error("course.no_gradebook", root=course.root)
     with _connect(course, course.directory.db_url) as gradebook:
         yield Gradebook(gradebook, course.config)
 
@@ -115,4 +115,4 @@ def _connect(course: Course, url: str) -> Iterator[api.Gradebook]:
         with api.Gradebook(url, course.directory.course_id or "default_course") as gradebook:
             yield gradebook
     except DatabaseError as error:
-        raise user_error("grading.course.database", cause=error.orig) from error
+        raise user_error("course.database", cause=error.orig) from error
