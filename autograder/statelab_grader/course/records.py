@@ -35,6 +35,20 @@ class Records:
     # What the configuration has put in the gradebook, to be taken out when it is gone from there.
     due: list[str] = field(default_factory=list)
     extended: list[tuple[str, str]] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  # the present id, by an earlier one
+
+
+def rename_in_records(course: Course, old: str, new: str) -> None:
+    """Where both have an upload, that of `new` stays."""
+    records = read_records(course, Records)
+    for origins in records.origins.values():
+        if old in origins:
+            origins.setdefault(new, origins.pop(old))
+    extended = {(name, new if student == old else student) for name, student in records.extended}
+    records.extended = sorted(extended)
+    renamed = {was: new if now == old else now for was, now in records.renamed.items()}
+    records.renamed = {was: now for was, now in (renamed | {old: new}).items() if was != now}
+    write_records(course, records)
 
 
 def read_records(course: Course, kind: type[Section]) -> Section:

@@ -100,6 +100,12 @@ class Canvas(Lms):
         stem = f"{name}_{origin.person}_{origin.file_id}_{page.stem}-feedback"
         return _in_upload_format(stem, page.read_bytes(), origin.file.lower())
 
+    def rename_student(self, old: str, new: str) -> None:
+        ids = self.records.canvas_ids
+        if old in ids:
+            ids.setdefault(new, ids.pop(old))
+            write_records(self.course, self.records)
+
     def _column(self, assignment: Assignment) -> CanvasColumn:
         """The gradebook's own column if exactly one has the assignment's name or title."""
         titles = {c: normalized(c.heading.rpartition(" (")[0]) for c in self.records.canvas_columns}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from statelab_grader.course.folder import Course
@@ -92,6 +92,13 @@ class Moodle(Lms):
             return None
         start = f"{name_without_numbers(student)}_{origin.person}_assignsubmission_file"
         return f"{start}_{page.stem}-feedback.html", page.read_bytes()
+
+    def rename_student(self, old: str, new: str) -> None:
+        for worksheet in self.worksheets:
+            for number, row in worksheet.participants.items():
+                if row.student == old:
+                    worksheet.participants[number] = replace(row, student=new)
+        write_records(self.course, MoodleRecords(self.worksheets))
 
     def _worksheets_of(self, assignment: str) -> list[Worksheet]:
         origins = read_records(self.course, Records).origins.get(assignment, {}).values()
