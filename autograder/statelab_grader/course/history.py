@@ -1,0 +1,113 @@
+"""What has happened to each student's scores, in `.statelab/history/STUDENT/ASSIGNMENT.json`.
+
+This is a stored format. New fields need defaults; any other change needs a new `FORMAT`.
+Whatever writes here is called inside `lock_course`.
+"""
+
+import json
+import shutil
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from statelab_grader.course.folder import Course
+from statelab_grader.locale import user_error
+from statelab_grader.statelab_api import StatelabError, from_data, to_data, write_file
+
+FORMAT = 1
+
+_WHOLE_COURSE = ".course"  # no assignment's name starts with a dot
+
+
+@dataclass(frozen=True)
+class SeenScore:
+    """A notebook's score and its parts, by which the next change is explained."""
+
+    total: float
+    automatic: dict[str, float | None] = field(default_factory=dict)  # by grade id
+    manual: dict[str, float | None] = field(default_factory=dict)
+    extra_credit: dict[str, float] = field(default_factory=dict)
+    seconds_late: float = 0.0
+    penalty: float = 0.0
+
+
+@dataclass(frozen=True)
+class Entry:
+    time: str  # ISO 8601, in UTC
+    assignment: str  # empty if it is about the whole course
+    text: str
+    notebook: str = ""  # empty in a note, which has no score
+    before: float | None = None
+    score: SeenScore | None = None
+    is_noticed: bool = False  # it happened at some time before `time`
+
+
+@dataclass(frozen=True)
+class _File:
+    format: int
+    entries: list[Entry]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def add_note(course: Course, student: str, assignment: str | None, text: str) -> None:
+    """Keep a dated line. Without an assignment, it is about the whole course."""
+    add_entry(course, student, Entry(now(), assignment or "", text))
+
+
+def add_entry(course: Course, student: str, entry: Entry) -> None:
+    path = _path(course, student, entry.assignment)
+    _write(path, [*_read(path), entry])
+
+
+def last_entry(course: Course, student: str, assignment: str, notebook: str) -> Entry | None:
+    entries = _read(_path(course, student, assignment))
+    return next((entry for entry in reversed(entries) if entry.notebook == notebook), None)
+
+
+def read_history(course: Course, student: str) -> list[Entry]:
+    """Oldest first."""
+    files = _folder(course, student).glob("*.json")
+    return sorted((entry for file in files for entry in _read(file)), key=lambda entry: entry.time)
+
+
+def move_history(course: Course, old: str, new: str) -> None:
+    """Merge it into any that `new` has. After a kill, a second call finishes the job."""
+    source, target = _folder(course, old), _folder(course, new)
+    if not source.exists():
+        return
+    if not target.exists() or target.samefile(source):  # some disks ignore case
+        source.rename(target)
+        return
+    for file in source.glob("*.json"):
+        kept = _read(target / file.name)
+        merged = kept + [entry for entry in _read(file) if entry not in kept]
+        _write(target / file.name, sorted(merged, key=lambda entry: entry.time))
+    shutil.rmtree(source)
+
+
+def _folder(course: Course, student: str) -> Path:
+    return course.private / "history" / student
+
+
+def _path(course: Course, student: str, assignment: str) -> Path:
+    return _folder(course, student) / f"{assignment or _WHOLE_COURSE}.json"
+
+
+def _read(path: Path) -> list[Entry]:
+    try:
+        data = json.loads(path.read_bytes())
+        if data["format"] == FORMAT:
+            return from_data(_File, data).entries
+    except FileNotFoundError:
+        return []
+    except (ValueError, LookupError, TypeError, StatelabError):
+        raise user_error("history.damaged", path=path) from None
+    raise user_error("history.newer", path=path)
+
+
+def _write(path: Path, entries: list[Entry]) -> None:
+    data = {"format": FORMAT, "entries": list(map(to_data, entries))}
+    write_file(path, json.dumps(data).encode())
