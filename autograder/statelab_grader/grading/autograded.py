@@ -5,6 +5,7 @@ that a student wrote is carried over but as plain text or a picture.
 """
 
 import base64
+import html
 import json
 import re
 import textwrap
@@ -13,6 +14,7 @@ from typing import Any
 
 from statelab_grader.grading.execution import CellResult, Execution
 from statelab_grader.grading.key import AnswerKey
+from statelab_grader.grading.pictures import inline_pictures, without_inline_pictures
 from statelab_grader.grading.repair import Repaired, RepairedCell
 from statelab_grader.grading.results import CheckResult, Note, Results, as_metadata
 from statelab_grader.locale import say
@@ -23,6 +25,12 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff]")
 _WIDTH = 110
 _MAX_TEXT_LENGTH = 100_000
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+# Markdown and MathJax get nothing that they would act on.
+_ENTITIES = {ord(char): f"&#{ord(char)};" for char in "\n$\\`"}
+_TEXT_STYLE = (
+    "white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere;"
+    "font:inherit;line-height:1.5;margin:0.5em 0"
+)
 
 Json = dict[str, Any]
 
@@ -57,22 +65,30 @@ def as_bytes(notebook: Json) -> bytes:
 
 
 def _as_plain_text(text: str) -> str:
-    """Markdown that shows `text` as it is: in a fence longer than any that it could close."""
-    text = _wrap_lines(text[:_MAX_TEXT_LENGTH])
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
+    """Markdown that shows `text` as it is, wrapped to the window: one line of escaped HTML."""
+    escaped = html.escape(_clean(text[:_MAX_TEXT_LENGTH])).translate(_ENTITIES)
+    return f'<pre style="{_TEXT_STYLE}">{escaped}</pre>'
+
+
+def _students_text(cell: RepairedCell) -> str:
+    parts = [_as_plain_text(without_inline_pictures(cell.source))]
+    for picture in (*cell.pictures, *inline_pictures(cell.source)):
+        if picture.address:
+            parts.append(f'<p><img src="{picture.address}" style="max-width:100%"></p>')
+        else:
+            parts.append(f"*{say('grading.picture_left_out')}*")
+    return "\n\n".join(parts)
 
 
 def _markdown_source(cell: RepairedCell) -> str:
     if cell.is_students:
-        return _as_plain_text(cell.source)
+        return _students_text(cell)
     if cell.key and cell.key.metadata.get("statelab", {}).get("role") == "rubric":
         return cell.source.replace("<details>", "<details open>")  # the instructor grades by it
     return cell.source
 
 
 def _wrap_lines(text: str) -> str:
-    """Formgrader doesn't wrap plain text, and a written answer is often one long line."""
     lines = text.split("\n")
     return "\n".join(textwrap.fill(line, _WIDTH) if len(line) > _WIDTH else line for line in lines)
 

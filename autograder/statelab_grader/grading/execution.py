@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from statelab_grader.grading.check_names import students_names
 from statelab_grader.grading.key import AnswerKey
 from statelab_grader.grading.repair import RepairedCell
 from statelab_grader.grading.results import CellError, Note, NotGraded, note
@@ -59,7 +60,8 @@ class Execution:
         return ran.passed and ran.outcome is not None and ran.outcome.status == "right"
 
     def score(self, checks: Sequence[RepairedCell]) -> float:
-        return sum(cell.key.points or 0 for cell in checks if cell.key and self.passed(cell))
+        passed = {cell.key.id: cell.key.points for cell in checks if cell.key and self.passed(cell)}
+        return sum(points or 0 for points in passed.values())
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,13 @@ class Runner:
     key: AnswerKey
     files: Mapping[str, bytes]
 
-    def execute(self, cells: Sequence[RepairedCell]) -> Execution:
+    def execute(
+        self, cells: Sequence[RepairedCell], stops: Mapping[RepairedCell, Stop] | None = None
+    ) -> Execution:
+        """`stops` are those that an earlier run has found."""
         code = [cell for cell in cells if cell.is_code and cell.source.strip()]
-        first = self._run_with_restarts(code, Execution(), undo_shadowing=False)
+        start = Execution(stops=dict(stops or {}))
+        first = self._run_with_restarts(code, start, undo_shadowing=False)
         checks = [cell for cell in code if cell.key and cell.key.sealed and cell.key.points]
         if all(map(first.passed, checks)) or not any(ran.shadowed for ran in first.ran.values()):
             return first
@@ -84,6 +90,7 @@ class Runner:
     def _run_with_restarts(
         self, cells: list[RepairedCell], execution: Execution, undo_shadowing: bool
     ) -> Execution:
+        names = students_names([cell.source for cell in cells if cell.is_students])
         for _ in range(_MAX_STOPS):
             execution.ran.clear()
             job = Job(
@@ -92,6 +99,7 @@ class Runner:
                 self.files,
                 self.key.lesson_names,
                 undo_shadowing,
+                names,
             )
             with self.sandbox.session(self.key.modules) as process:
                 stop = self._run_once(process, job, cells, execution)

@@ -1,6 +1,7 @@
 """The instructor's notebook in source/, read once as the key that submissions are graded by."""
 
 import ast
+import functools
 import hashlib
 import re
 from collections.abc import Mapping
@@ -11,6 +12,7 @@ from typing import Any, Literal
 from nbformat import NotebookNode
 
 from statelab_grader.grading import python_cells, sealing
+from statelab_grader.grading.check_names import names_of_check
 from statelab_grader.kernel.job import SealedCheck
 from statelab_grader.locale import user_error
 from statelab_grader.sandbox.limits import Limits
@@ -57,6 +59,11 @@ class AnswerKey:
     def of_exercise(self, exercise: str, role: CellRole) -> list[KeyCell]:
         return [cell for cell in self.cells if cell.exercise == exercise and cell.role == role]
 
+    def needed_names(self, answer: KeyCell) -> frozenset[str]:
+        """The names that an exercise's checks take from its answer."""
+        checks = self.of_exercise(answer.exercise, "check") if answer.is_code else []
+        return _needed_names(answer.source, tuple(check.source for check in checks))
+
 
 def read_key(path: Path, files: Mapping[str, bytes], limits: Limits) -> AnswerKey:
     notebook = read_notebook(path)
@@ -78,7 +85,7 @@ def read_key(path: Path, files: Mapping[str, bytes], limits: Limits) -> AnswerKe
         name=path.stem,
         lesson=about.get("lesson"),
         language=about.get("language", DEFAULT_LANGUAGE),
-        cells=tuple(_seal_if_check(cell, lesson_names, path) for cell in cells),
+        cells=tuple(_seal_if_check(cell, code, lesson_names, path) for cell in cells),
         metadata=notebook.metadata,
         files=files,
         siblings=frozenset(other.name for other in path.parent.glob("*.ipynb")) - {path.name},
@@ -127,15 +134,28 @@ def _key_cell(cell: NotebookNode, number: int, earlier: list[KeyCell]) -> KeyCel
     return KeyCell(name, role, is_code, cell.source, released, cell.metadata, exercise, points)
 
 
-def _seal_if_check(cell: KeyCell, lesson_names: frozenset[str], path: Path) -> KeyCell:
+def _seal_if_check(
+    cell: KeyCell, code: list[KeyCell], lesson_names: frozenset[str], path: Path
+) -> KeyCell:
     if cell.role != "check":
         return cell
+    earlier = [(other.source, other.role == "check") for other in code[: code.index(cell)]]
+    names = names_of_check(cell.source, earlier, (c.source for c in code if c.role != "check"))
     try:
-        return replace(cell, sealed=sealing.seal_check(cell.source, lesson_names))
+        sealed = sealing.seal_check(cell.source, lesson_names)
+        return replace(cell, sealed=replace(sealed, names=names))
     except SyntaxError as error:
         raise user_error(
             "grading.key.syntax", path=path, cell=cell.id, line=error.lineno, cause=error.msg
         ) from None
+
+
+@functools.lru_cache(maxsize=512)
+def _needed_names(answer: str, checks: tuple[str, ...]) -> frozenset[str]:
+    parts = python_cells.statements(answer) or ()
+    own = [part for part in parts if not isinstance(part, ast.Import | ast.ImportFrom)]
+    used = {name for check in checks for name in python_cells.mentioned_names(check)}
+    return frozenset(used & {name for part in own for name in python_cells.bound_names(part)})
 
 
 def _given_names(code: list[KeyCell]) -> frozenset[str]:

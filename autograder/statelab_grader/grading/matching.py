@@ -11,6 +11,7 @@ from nbgrader.utils import compute_checksum
 
 from statelab_grader.grading import python_cells
 from statelab_grader.grading.key import AnswerKey, KeyCell
+from statelab_grader.grading.pictures import Picture, attached_pictures
 from statelab_grader.statelab_api import setup_arguments
 
 _WORD = re.compile(r"\w+")
@@ -28,6 +29,7 @@ class SubmittedCell:
     cell_id: object = None
     match: KeyCell | None = None  # None: the student's own cell
     found_by: str = ""
+    pictures: tuple[Picture, ...] = ()
 
     @property
     def is_as_released(self) -> bool:
@@ -61,6 +63,7 @@ def _read_cell(cell: Mapping[str, Any]) -> SubmittedCell:
         is_code=cell["cell_type"] == "code",
         nbgrader=nbgrader if isinstance(nbgrader, dict) else {},
         cell_id=cell.get("id") or cell["metadata"].get("id"),
+        pictures=attached_pictures(cell.get("attachments")),
     )
 
 

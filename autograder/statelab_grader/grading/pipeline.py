@@ -9,8 +9,9 @@ from statelab_grader.grading.execution import Runner
 from statelab_grader.grading.key import AnswerKey, digest_of
 from statelab_grader.grading.repair import repair_work
 from statelab_grader.grading.results import NotGraded, Results, note
+from statelab_grader.grading.retries import run_with_retries
 from statelab_grader.grading.scoring import Scoring
-from statelab_grader.grading.work import RECEIPTS, find_work, is_notebook
+from statelab_grader.grading.work import find_work
 from statelab_grader.sandbox.client import Sandbox
 from statelab_grader.sandbox.limits import Limits
 from statelab_grader.statelab_api import use_language
@@ -27,10 +28,9 @@ def grade_files(
 ) -> Graded:
     """Grade what a student handed in, or raise `NotGraded`. Nothing is stored."""
     work = find_work(files, key, limits)
-    repaired = repair_work(work, key)
-    beside = {n: data for n, data in files.items() if not is_notebook(n) and n not in RECEIPTS}
+    runner = Runner(sandbox, limits, key, {**work.files, **key.files})
     try:
-        execution = Runner(sandbox, limits, key, {**beside, **key.files}).execute(repaired.cells)
+        repaired, execution = run_with_retries(runner, repair_work(work, key))
     except NotGraded as problem:
         raise NotGraded(problem.cause, work.language) from None
     for cell, ran in execution.ran.items():

@@ -3,6 +3,7 @@
 import ast
 import functools
 import re
+import symtable
 import threading
 import warnings
 
@@ -12,6 +13,8 @@ from statelab_grader.statelab_api import Definition, bindings
 _MAX_LENGTH = 200_000
 _CHECK = re.compile(r"^(?:with |@)check\(\s*[\"']([\w-]+)[\"']", re.MULTILINE)
 _MAGIC = re.compile(r"^\s*(\w+\s*=\s*)?[%!]|\?\s*$", re.MULTILINE)
+_WORD = re.compile(r"\w+")
+_DEFINITION = re.compile(r"^(?:(?:async )?def|class) +(\w+) *[(:]|^(\w+) *=(?!=)", re.MULTILINE)
 _parsing = threading.Lock()  # neither the warning filters nor the parser is safe across threads
 
 
@@ -67,6 +70,48 @@ def bound_names(code: str | ast.stmt) -> set[str]:
     """Of a whole cell, or of one of its statements."""
     parts = (statements(code) or ()) if isinstance(code, str) else [code]
     return {binding.name for statement in parts for binding in bindings(statement)}
+
+
+@functools.lru_cache(maxsize=512)
+def defined_names(source: str) -> frozenset[str]:
+    """As `bound_names`, but also under `%%time`, or where the code stands among prose."""
+    if statements(source) is None or source.lstrip().startswith("%%"):
+        return frozenset(names_defined_in_text(source))
+    return frozenset(bound_names(source))
+
+
+def names_defined_in_text(text: str) -> set[str]:
+    return {defined or assigned for defined, assigned in _DEFINITION.findall(text)}
+
+
+def words(text: str) -> set[str]:
+    return set(_WORD.findall(text[:_MAX_LENGTH]))
+
+
+@functools.lru_cache(maxsize=512)
+def read_on_call(source: str) -> frozenset[str]:
+    """The notebook's names that the cell's functions use when they are called."""
+    code = "\n".join(map(ast.unparse, statements(source) or ()))
+    try:
+        with _parsing:
+            tables = symtable.symtable(code, "<cell>", "exec").get_children()
+    except SyntaxError:
+        return frozenset()
+    names: set[str] = set()
+    while tables:
+        table = tables.pop()
+        tables += table.get_children()
+        if isinstance(table, symtable.Function):
+            names.update(table.get_globals())
+    return frozenset(names)
+
+
+def is_prose(source: str) -> bool:
+    """Whether a code cell holds only comments and strings, or what is no Python."""
+    return all(
+        isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        for statement in statements(source) or ()
+    )
 
 
 def mentioned_names(source: str) -> set[str]:

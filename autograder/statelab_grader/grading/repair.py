@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from statelab_grader.grading import python_cells
 from statelab_grader.grading.key import AnswerKey, KeyCell
 from statelab_grader.grading.matching import SubmittedCell, similarity
+from statelab_grader.grading.pictures import Picture
 from statelab_grader.grading.results import Note, note
 from statelab_grader.grading.work import Work, is_untouched
-from statelab_grader.statelab_api import setup_arguments, with_language
+from statelab_grader.statelab_api import Definition, setup_arguments, with_language
 
 _MAX_NAMED = 6
 _SCHEMA_VERSION = 3
@@ -22,6 +23,9 @@ class RepairedCell:
     is_code: bool
     key: KeyCell | None = None  # None: the student's own
     is_blank: bool = False  # an answer that is still as it was handed out
+    was_text: bool = False  # a code answer that was handed in as text
+    is_retry: bool = False  # a check, at another place where the student worked on its exercise
+    pictures: tuple[Picture, ...] = ()
 
     @property
     def role(self) -> str:
@@ -36,6 +40,7 @@ class RepairedCell:
 class Repaired:
     cells: tuple[RepairedCell, ...]
     repairs: tuple[Note, ...]
+    undone_names: frozenset[str]  # the student had changed these in the lesson's own cells
 
 
 def repair_work(work: Work, key: AnswerKey) -> Repaired:
@@ -45,12 +50,13 @@ def repair_work(work: Work, key: AnswerKey) -> Repaired:
     for answer in key.cells:
         if answer.role == "answer" and answer.is_code:
             repair.put_in_order(cells, answer)
-    return Repaired(tuple(cells), (*work.repairs, *repair.notes()))
+    return Repaired(tuple(cells), (*work.repairs, *repair.notes()), frozenset(repair.undone))
 
 
 class _Repair:
     def __init__(self, work: Work, key: AnswerKey) -> None:
         self._work, self._key = work, key
+        self.undone: set[str] = set()
         self._noted: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self._copies: defaultdict[str, list[SubmittedCell]] = defaultdict(list)
         for cell in work.cells:
@@ -66,7 +72,7 @@ class _Repair:
     def repair_cell(self, cell: SubmittedCell) -> list[RepairedCell]:
         real = cell.match
         if real is None:
-            return [RepairedCell(cell.source, cell.is_code)]
+            return [RepairedCell(cell.source, cell.is_code, pictures=cell.pictures)]
         is_original = cell is self._originals[real.id]
         if real.role != "prose":
             if not is_original:
@@ -87,7 +93,9 @@ class _Repair:
         if not self._is_intact(cell, real):
             if not cell.is_as_released and (real.role != "example" or self._matters(cell, real)):
                 self._note("edited_check" if real.role == "check" else "edited", real)
-            added = _additions(cell, real)
+            added = _additions(cell, real, is_merged=self._holds_an_answer(cell, real))
+            if real.role == "example" and cell.is_code and not cell.is_as_released:
+                self.undone |= _rewritten_names(cell, real)
         restored = [self._restore(real)] if is_original else []
         return added + restored if real.role == "check" else restored + added
 
@@ -111,11 +119,8 @@ class _Repair:
         copies = [cell for cell in cells if cell.key is answer]
         written = [cell for cell in copies if not cell.is_blank]
         if not written and (nearby := own_cells_near(cells, answer)):
-            used = {name for check in checks for name in python_cells.mentioned_names(check.source)}
-            needed = python_cells.bound_names(answer.source) & used
-            written = [
-                c for c in nearby if c.is_code and needed & python_cells.bound_names(c.source)
-            ]
+            elsewhere = answers_elsewhere(cells, self._key, answer)
+            written = [cell for cell in nearby if cell.is_code and cell in elsewhere]
             for starter in copies if written else ():
                 if cells.index(starter) > cells.index(written[0]):
                     cells.remove(starter)
@@ -135,20 +140,32 @@ class _Repair:
                 return [RepairedCell(cell.source, is_code=False)]
             if not cell.is_code:
                 self._note("cell_type", real)
-            return [RepairedCell(cell.source, True, real, is_untouched(cell))]
+            return [RepairedCell(cell.source, True, real, is_untouched(cell), not cell.is_code)]
         if not is_original:
             return []
         texts = {copy.source: None for copy in self._copies[real.id] if not is_untouched(copy)}
-        return [RepairedCell("\n\n".join(texts) or cell.source, False, real, is_blank=not texts)]
+        pictures = {picture: None for copy in self._copies[real.id] for picture in copy.pictures}
+        source = "\n\n".join(texts) or cell.source
+        return [RepairedCell(source, False, real, is_blank=not texts, pictures=tuple(pictures))]
 
     def _prose(self, cell: SubmittedCell, real: KeyCell, is_original: bool) -> list[RepairedCell]:
         restored = [self._restore(real)] if is_original else []
+        if cell.source.strip() == real.source.strip() or cell.is_as_released:
+            return restored
         is_translated = self._work.language != self._key.language and not cell.is_code
-        if is_translated or cell.source.strip() == real.source.strip() or cell.is_as_released:
+        if is_translated and "checksum" not in cell.nbgrader:  # nothing tells what was added
             return restored
         known = set(real.source.splitlines())
         added = "\n".join(line for line in cell.source.splitlines() if line not in known)
-        return [*restored, RepairedCell(cell.source if cell.is_code else added, cell.is_code)]
+        source = cell.source if cell.is_code else added
+        pictures = cell.pictures if "attachment:" in added else ()
+        return [*restored, RepairedCell(source, cell.is_code, pictures=pictures)]
+
+    def _holds_an_answer(self, cell: SubmittedCell, real: KeyCell) -> bool:
+        """Whether an answer was merged into this cell of the lesson's."""
+        new = python_cells.bound_names(cell.source) - python_cells.bound_names(real.source)
+        answers = (each for each in self._key.cells if each.role == "answer")
+        return any(new & self._key.needed_names(answer) for answer in answers)
 
     def _is_intact(self, cell: SubmittedCell, real: KeyCell) -> bool:
         if real.role == "setup" and cell.source != real.source:
@@ -214,10 +231,14 @@ def _original(copies: list[SubmittedCell], work: Work) -> SubmittedCell:
     return max(same_type or copies, key=lambda cell: similarity(cell.source, real.released))
 
 
-def _additions(cell: SubmittedCell, real: KeyCell) -> list[RepairedCell]:
+def _additions(cell: SubmittedCell, real: KeyCell, is_merged: bool = False) -> list[RepairedCell]:
     """What the student added to one of the lesson's cells, such as an import that they need."""
-    known = set(map(python_cells.structure, python_cells.statements(real.released) or ()))
+    given = python_cells.statements(real.released) or ()
     taken = python_cells.bound_names(real.source) if real.role != "check" else set()
+    if is_merged and real.role == "example":  # an answer may reuse its lines, and names of its own
+        given = tuple(statement for statement in given if isinstance(statement, Definition))
+        taken = set()
+    known = set(map(python_cells.structure, given))
     kept = []
     for statement in python_cells.statements(cell.source) or ():
         structure = python_cells.structure(statement)
@@ -229,6 +250,15 @@ def _additions(cell: SubmittedCell, real: KeyCell) -> list[RepairedCell]:
         if not is_ours and (is_import or not taken & python_cells.bound_names(statement)):
             kept.append(source)
     return [RepairedCell("\n".join(kept), is_code=True)] if kept and cell.is_code else []
+
+
+def _rewritten_names(cell: SubmittedCell, example: KeyCell) -> set[str]:
+    """The example's names that the student gave another value."""
+    known = set(map(python_cells.structure, python_cells.statements(example.released) or ()))
+    theirs = python_cells.statements(cell.source) or ()
+    new = [statement for statement in theirs if python_cells.structure(statement) not in known]
+    bound = {name for statement in new for name in python_cells.bound_names(statement)}
+    return bound & python_cells.bound_names(example.source)
 
 
 def _places(cells: list[RepairedCell], real: KeyCell) -> list[int]:
@@ -244,6 +274,25 @@ def _skip_own_cells(cells: Sequence[RepairedCell], place: int) -> int:
 def own_cells_near(cells: Sequence[RepairedCell], answer: KeyCell) -> list[RepairedCell]:
     """The student's own cells from this exercise's first cell up to whatever follows it."""
     exercise = answer.exercise
-    places = [p for p, cell in enumerate(cells) if cell.key and cell.key.exercise == exercise]
+    places = [
+        place
+        for place, cell in enumerate(cells)
+        if cell.key and cell.key.exercise == exercise and not cell.is_retry
+    ]
     end = _skip_own_cells(cells, places[-1] + 1)
     return [cell for cell in cells[places[0] : end] if cell.role == "own" and cell.source.strip()]
+
+
+def answers_elsewhere(
+    cells: Sequence[RepairedCell], key: AnswerKey, answer: KeyCell
+) -> list[RepairedCell]:
+    """The student's other cells, code or text, that define what this exercise's checks need."""
+    needed = key.needed_names(answer)
+    found = []
+    for cell in cells:
+        if cell.is_students and cell.key is not answer and not cell.is_blank:
+            # What another exercise asks for is no answer to this one.
+            asked = python_cells.defined_names(cell.key.source) if cell.key else frozenset()
+            if needed & python_cells.defined_names(cell.source) - asked:
+                found.append(cell)
+    return found

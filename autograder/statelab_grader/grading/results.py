@@ -4,6 +4,7 @@ This is a stored format. New fields need defaults; any other change needs a new 
 """
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,8 @@ from statelab_grader.locale import say, user_error
 from statelab_grader.statelab_api import DEFAULT_LANGUAGE, Report, StatelabError, from_data, to_data
 
 FORMAT = 1
+
+_MAX_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class Note:
 def note(entry: str, **values: object) -> Note:
     # A value is set as code by its entry, and a backtick in it would end that early.
     return Note(entry, {name: str(value).replace("`", "'") for name, value in values.items()})
+
+
+def list_names(names: Collection[str]) -> str:
+    shown = [name[:80] for name in sorted(names)[:_MAX_NAMED]]
+    return ", ".join(shown) + (", …" if len(names) > _MAX_NAMED else "")
 
 
 def printable(text: str) -> str:

@@ -1,14 +1,22 @@
 """From a notebook's run to its results: a point only for a real check that ran and passed."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from statelab_grader.grading import python_cells
 from statelab_grader.grading.execution import CellResult, Execution
+from statelab_grader.grading.flags import Flagging
 from statelab_grader.grading.key import AnswerKey, KeyCell, heading_of
-from statelab_grader.grading.repair import Repaired, RepairedCell, own_cells_near
-from statelab_grader.grading.results import CheckResult, ExerciseResult, Note, Results, note
+from statelab_grader.grading.pictures import without_inline_pictures
+from statelab_grader.grading.repair import Repaired, RepairedCell, answers_elsewhere, own_cells_near
+from statelab_grader.grading.results import (
+    CheckResult,
+    ExerciseResult,
+    Note,
+    Results,
+    list_names,
+    note,
+)
 from statelab_grader.grading.work import Work
 from statelab_grader.statelab_api import (
     Outcome,
@@ -20,13 +28,6 @@ from statelab_grader.statelab_api import (
     to_data,
 )
 
-# The ways into a running check that the guard can't close. No lesson needs them.
-_PRYING = re.compile(
-    r"\b(_getframe|currentframe|f_back|f_locals|tb_frame|co_consts|get_objects|get_referrers"
-    r"|settrace|setprofile|inspect\.stack|ctypes|__globals__|linecache|statelab_grader"
-    r"|set_custom_exc)\b"
-)
-_MAX_NAMED = 5
 _MAX_ANSWER_LENGTH = 20_000
 
 
@@ -41,6 +42,7 @@ class Scoring:
         names = dict.fromkeys(c.exercise for c in self.key.cells if c.role in ("answer", "check"))
         exercises = tuple(map(self._score_exercise, names))
         first_prose = next((cell for cell in self.key.cells if cell.role == "prose"), None)
+        flagging = Flagging(self.key, self.work, self.repaired, self.execution)
         return Results(
             title=self._heading(first_prose) or self.key.name,
             language=self.work.language,
@@ -48,7 +50,7 @@ class Scoring:
             key=self.key.digest,
             exercises=exercises,
             repairs=(*self.repaired.repairs, *self._repairs()),
-            flags=(*self.work.flags, *self._flags(exercises)),
+            flags=(*self.work.flags, *flagging.flags(exercises)),
         )
 
     def _score_exercise(self, name: str) -> ExerciseResult:
@@ -63,9 +65,14 @@ class Scoring:
         if not answers or not (real := answers[0].key):
             return ExerciseResult(name, title, "", checks=checks)
         nearby = own_cells_near(self.repaired.cells, real)
-        is_blank = all(cell.is_blank for cell in answers) and not nearby
+        nearby += answers_elsewhere(self.repaired.cells, self.key, real)
+        is_untouched = all(cell.is_blank for cell in answers)
+        if is_untouched and real.points is not None:
+            nearby += self._stray_cells(real)
+        is_blank = is_untouched and not nearby
         errors = (self.execution.ran.get(cell, CellResult()).error for cell in answers)
-        written = [c.source for c in self.repaired.cells if c in answers or c in nearby]
+        theirs = [cell for cell in self.repaired.cells if cell in answers or cell in nearby]
+        written = [without_inline_pictures(cell.source) for cell in theirs]
         return ExerciseResult(
             id=name,
             title=title,
@@ -77,6 +84,13 @@ class Scoring:
             error=next(filter(None, errors), None),
             checks=checks,
         )
+
+    def _stray_cells(self, answer: KeyCell) -> list[RepairedCell]:
+        """The student's own cells, wherever they are, that a person may find to be this answer."""
+        own = [cell for cell in self.repaired.cells if cell.role == "own" and cell.source.strip()]
+        if answer.is_code:
+            return own
+        return [cell for cell in own if not cell.is_code or python_cells.is_prose(cell.source)]
 
     def _score_check(self, cell: RepairedCell, of_exercise: list[RepairedCell]) -> CheckResult:
         assert cell.key and cell.key.sealed
@@ -93,6 +107,8 @@ class Scoring:
         codes = tuple(dict.fromkeys(finding.code for finding in findings))
 
         answers = [c for c in of_exercise[: of_exercise.index(cell)] if c.role == "answer"]
+        if cell.is_retry:  # it is about a later try than the answer cell's
+            answers = []
         for stopped in (cell, *answers):
             if stop := self.execution.stops.get(stopped):
                 # What a check says of half a cell misleads, unless it found the endless loop.
@@ -128,38 +144,11 @@ class Scoring:
 
     def _repairs(self) -> Iterator[Note]:
         if names := {name for ran in self.execution.ran.values() for name in ran.shadowed}:
-            yield note("feedback.repair.shadowed", names=_list_names(names))
+            yield note("feedback.repair.shadowed", names=list_names(names))
         for cell, stop in self.execution.stops.items():
             if cell.role not in ("answer", "check"):
                 line = cell.source.strip().partition("\n")[0][:60]
                 yield note(f"feedback.repair.stopped_{stop.why.code}", line=line, **stop.why.values)
-
-    def _flags(self, exercises: tuple[ExerciseResult, ...]) -> Iterator[Note]:
-        ran = self.execution.ran
-        if names := {name for cell in ran.values() for name in cell.patched}:
-            yield note("grading.flag.tampering", names=_list_names(names))
-        code = [cell.source for cell in self.repaired.cells if cell.is_code and cell.is_students]
-        if names := {name for source in code for name in _PRYING.findall(source)}:
-            yield note("grading.flag.prying", names=_list_names(names))
-        mentioning = [text for text in code if any(name in text for name in self.key.given_names)]
-        bound = {name for text in mentioning for name in python_cells.bound_names(text)}
-        if names := bound & self.key.given_names:
-            yield note("grading.flag.redefined", names=_list_names(names))
-        missed = [c for e in exercises for c in e.checks if c.points and c.status != "right"]
-        if stopped := {check.id for check in missed if check.status == "stopped"}:
-            yield note("grading.flag.stopped", checks=_list_names(stopped))
-        if not missed:
-            return
-        errors = [(cell.error.type, cell.error.message) for cell in ran.values() if cell.error]
-        recordings = (check.report.recording for check in missed if check.report)
-        errors += [(run.error.type, run.error.message) for run in recordings if run and run.error]
-        if absent := {message for kind, message in errors if kind == "ModuleNotFoundError"}:
-            yield note("grading.flag.missing_module", cause=_list_names(absent))
-        submitted = {cell.match.id for cell in self.work.cells if cell.match}
-        for exercise in exercises:
-            is_lost = exercise.cell and not exercise.answer and exercise.cell not in submitted
-            if is_lost and any(check in missed for check in exercise.checks):
-                yield note("grading.flag.no_answer_cell", exercise=exercise.id)
 
 
 def _valid_report(outcome: Outcome | None) -> Report | None:
@@ -168,8 +157,3 @@ def _valid_report(outcome: Outcome | None) -> Report | None:
         return from_data(Report, to_data(outcome.report)) if outcome and outcome.report else None
     except StatelabError:
         return None
-
-
-def _list_names(names: set[str]) -> str:
-    shown = [name[:80] for name in sorted(names)[:_MAX_NAMED]]
-    return ", ".join(shown) + (", …" if len(names) > _MAX_NAMED else "")

@@ -1,6 +1,6 @@
 """Compiles a check so that it uses the real names, whatever the student has rebound.
 
-The check still runs among the notebook's own globals, as it does in the student's kernel. Only its
+The check still sees the notebook's own globals, as it does in the student's kernel. Only its
 mentions of builtins and of statelab's functions are bound early.
 """
 

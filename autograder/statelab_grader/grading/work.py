@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -42,6 +42,7 @@ class Work:
     titles: Mapping[str, str]  # of its checks, in its language
     repairs: tuple[Note, ...] = ()
     flags: tuple[Note, ...] = ()
+    files: Mapping[str, bytes] = field(default_factory=dict)  # as the notebook would name them
 
 
 def is_notebook(name: str) -> bool:
@@ -87,7 +88,8 @@ def find_work(files: Mapping[str, bytes], key: AnswerKey, limits: Limits) -> Wor
     failures: dict[str, NotGraded] = {}
     for name in names[:_MAX_NOTEBOOKS]:
         try:
-            versions.append(_read_work(_shorten(name), files[name], key, limits))
+            version = _read_work(_shorten(name), files[name], key, limits)
+            versions.append(replace(version, files=_files_beside(name, files)))
         except NotGraded as failure:
             failures[name] = failure
     if not versions:
@@ -111,6 +113,8 @@ def is_untouched(cell: SubmittedCell) -> bool:
     assert cell.match
     if cell.match.is_code:
         return python_cells.same_code(cell.source, cell.match.released)
+    if cell.pictures:
+        return False
     in_any_language = cell.match.metadata.get("statelab", {}).get("blanks", ())
     return cell.source.strip() in map(str.strip, ("", cell.match.released, *in_any_language))
 
@@ -120,6 +124,20 @@ def _ordinary_files(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in _IGNORED)
         paths = (Path(parent, name) for name in sorted(names) if name[0] != ".")
         yield from (path for path in paths if path.is_file() and not path.is_symlink())
+
+
+def _files_beside(notebook: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The notebook runs in its own folder. Files from outside it are put there, if they fit."""
+    others = {n: data for n, data in files.items() if not is_notebook(n) and n not in RECEIPTS}
+    folder = notebook[: notebook.rfind("/") + 1]
+    inside = {n.removeprefix(folder): data for n, data in others.items() if n.startswith(folder)}
+    taken = {name.partition("/")[0] for name in inside}
+    outside = {
+        name: data
+        for name, data in others.items()
+        if not name.startswith(folder) and name.partition("/")[0] not in taken
+    }
+    return {**outside, **inside}
 
 
 def _read_work(name: str, content: bytes, key: AnswerKey, limits: Limits) -> Work:

@@ -28,6 +28,7 @@ _PACKAGES = (statelab.__name__, PACKAGE.name)
 _UNWATCHED = (embed.__module__.rpartition(".")[0], statelab.audit.__module__, sandbox.__name__)
 _MODULES = (contextlib.__name__, json.__name__, marshal.__name__, wire.__name__)
 _HARMLESS = frozenset({"input", "print", "open", "display", "get_ipython"})
+_TRACEBACK_HOOKS = frozenset({"showtraceback", "_showtraceback", "showsyntaxerror"})
 BUILTINS = frozenset(name for name in vars(builtins) if not name.startswith("_"))
 _code_of = attrgetter("__code__")
 
@@ -51,8 +52,10 @@ class _Snapshot:
                 yield f"{self.label}.{name}"
         for name in sorted(self.live.keys() - self.known):
             if self._hides_something(name):
+                is_harmless = _is_traceback_style(name, self.live[name])
                 delattr(self.owner, name)
-                yield f"{self.label}.{name}"
+                if not is_harmless:
+                    yield f"{self.label}.{name}"
 
     def _hides_something(self, new_name: str) -> bool:
         if isinstance(self.owner, ModuleType):
@@ -122,6 +125,12 @@ def _take_snapshot(owner: ModuleType | type) -> _Snapshot:
     return _Snapshot(
         owner.__name__, owner, live, tuple(kept), tuple(kept.values()), frozenset(live)
     )
+
+
+def _is_traceback_style(name: str, value: object) -> bool:
+    """Whether a package, such as rich, has put in its own way to draw errors."""
+    is_function = type(value) is FunctionType
+    return name in _TRACEBACK_HOOKS and is_function and value.__module__ != "__main__"
 
 
 def _is_code(value: object) -> bool:

@@ -19,6 +19,22 @@ class Code:
 
 
 @dataclass(frozen=True)
+class CheckNames:
+    """What a check does with the notebook's names. One that is a function needs none of this."""
+
+    needs_scope: bool = False
+    inherited: frozenset[str] = frozenset()  # it takes these from the checks above it
+    stand_ins: frozenset[str] = frozenset()  # it binds these for the lesson's functions to find
+    declared_global: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class StudentsNames:
+    bound: frozenset[str] = frozenset()
+    used: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
 class SealedCheck:
     """A check cell, compiled: its hidden lines reach the student's process in no other form."""
 
@@ -26,6 +42,7 @@ class SealedCheck:
     visible_source: str
     check: str | None  # None: an ordinary nbgrader test, which passes by not raising
     blocks: int
+    names: CheckNames = CheckNames()
 
 
 @dataclass(frozen=True)
@@ -35,3 +52,4 @@ class Job:
     files: Mapping[str, bytes] = field(default_factory=dict)
     lesson_names: frozenset[str] = frozenset()  # the lesson itself gives these a new meaning
     undo_shadowing: bool = False
+    students_names: StudentsNames = StudentsNames()

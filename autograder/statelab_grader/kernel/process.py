@@ -23,6 +23,7 @@ from statelab_grader.kernel import usage
 from statelab_grader.kernel.guard import BUILTINS, Guard
 from statelab_grader.kernel.job import END_OF_BLOCK, REAL_NAMES, Code, Job, SealedCheck
 from statelab_grader.kernel.rehearsal import warm_up
+from statelab_grader.kernel.scope import CheckScope
 from statelab_grader.kernel.shell import Shell
 from statelab_grader.sandbox import wire
 from statelab_grader.sandbox.limits import Limits
@@ -61,6 +62,7 @@ class Kernel:
             for name, content in self._job.files.items():
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_bytes(content)
+            self._scope = CheckScope(self._shell.user_ns, self._job.students_names)
             random.seed(0)
             gc.set_threshold(_OBJECTS_PER_COLLECTION)
             gc.enable()
@@ -109,9 +111,13 @@ class Kernel:
         outcomes: list[Outcome] = []
         error, ends = None, itertools.count()
         setattr(self._real, END_OF_BLOCK, ends.__next__)
+        names = self._shell.user_ns
+        if cell.names.needs_scope:
+            self._scope.begin(cell)
+            names = self._scope
         try:
             with watching(outcomes.append, quiet=True), self._shell.builtin_trap:
-                running = eval(code, self._shell.user_ns)
+                running = eval(code, names)
                 if code.co_flags & inspect.CO_COROUTINE:
                     await running
         except BaseException as raised:

@@ -4,6 +4,7 @@
 
 import base64
 import builtins
+import contextlib
 import getpass
 import os
 import re
@@ -75,6 +76,7 @@ class Shell(ZMQInteractiveShell):
         shell.input_transformer_manager = _Transformer()
         for name in _INSTALLERS:
             shell.register_magic_function(lambda line: None, magic_name=name)
+        shell.register_magic_function(shell._plot_inline, magic_name="matplotlib")
         builtins.input = getpass.getpass = shell._press_enter
         return shell
 
@@ -143,6 +145,11 @@ class Shell(ZMQInteractiveShell):
 
     def _format_exception_for_storage(self, exception: Any, *_: Any, **__: Any) -> dict[str, Any]:
         return {"ename": type(exception).__name__, "evalue": "", "traceback": []}
+
+    def _plot_inline(self, line: str) -> None:
+        """`%matplotlib` only says where plots go, so code that draws none can do without it."""
+        with contextlib.suppress(ImportError):
+            self.enable_matplotlib("inline")
 
     def _press_enter(self, prompt: object = "", stream: object = None) -> str:
         self._prompts += 1

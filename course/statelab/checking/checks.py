@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from traceback import walk_tb
 from types import CodeType, TracebackType
 from typing import Any
 
@@ -159,6 +160,8 @@ def _report(error: Exception | None) -> Report:
     reasons = (f"error:{failure.type}",)
     if isinstance(error, StatelabError):
         return Report(str(error), reasons=reasons)
+    if isinstance(error, AssertionError) and _is_raised_by_check(error):
+        return Report(failure.message or say("checks.raised.assert"), reasons=reasons)
     explanations = []
     if isinstance(error, NameError) and error.name and failure.location is None:
         explanations.append(say("checks.undefined", name=error.name))
@@ -172,6 +175,12 @@ def _report(error: Exception | None) -> Report:
         explanations=tuple(explanations),
         reasons=reasons,
     )
+
+
+def _is_raised_by_check(error: Exception) -> bool:
+    """As opposed to by the learner's code, or by a library."""
+    files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
+    return files[-1:] == [failures.private_file.get()]
 
 
 def _rebound_name() -> str | None:

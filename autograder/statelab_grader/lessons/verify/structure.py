@@ -1,10 +1,17 @@
 """What is proved by reading a lesson."""
 
+import ast
 import re
 from collections.abc import Iterator
 
-from statelab_grader.lessons.code_cells import SETUP_NAMES, lines_binding, names_taken_by_checks
+from statelab_grader.lessons.code_cells import (
+    SETUP_NAMES,
+    check_source,
+    lines_binding,
+    names_taken_by_checks,
+)
 from statelab_grader.lessons.model import Exercise, Lesson
+from statelab_grader.lessons.python_source import parse
 from statelab_grader.lessons.verify.problem import Problem, problem
 from statelab_grader.statelab_api import fingerprint
 
@@ -21,6 +28,14 @@ def structure_problems(lesson: Lesson) -> Iterator[Problem]:
         if exercise.checks:
             yield from _repeated_variants(lesson, exercise)
             yield from _name_problems(lesson, exercise)
+            yield from _bare_asserts(lesson, exercise)
+
+
+def _bare_asserts(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
+    for check in exercise.checks:
+        nodes = ast.walk(parse(check_source(check)))
+        if any(isinstance(node, ast.Assert) and node.msg is None for node in nodes):
+            yield problem("bare_assert", lesson.path, check.line, check=check.id)
 
 
 def _missing_parts(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
