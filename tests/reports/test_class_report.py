@@ -14,6 +14,7 @@ from statelab_grader.course.gradebook import open_gradebook
 from statelab_grader.course.scores import Scorebook, score_of
 from statelab_grader.lessons import bundled_lessons
 from statelab_grader.reports.overview import overview_of
+from statelab_grader.workflows import student_changes
 from statelab_grader.workflows.refresh import open_scorebook
 from statelab_grader.workflows.report import write_report
 from support.courses import EXERCISES, grade_course, hand_in, notebook_with, solved
@@ -63,6 +64,41 @@ def test_a_mistake_counts_those_who_made_it_and_not_an_untouched_starter(graded)
     (mistake,) = overview(graded).tally.ranked()
     assert (mistake.code, mistake.count()) == ("overwritten", 2)
     assert mistake.example.report.recording
+
+
+def test_a_miss_that_is_given_full_marks_is_no_longer_one_to_reteach(copy):
+    grade_by_hand(copy, "wrong1", 2, "keep_history-check")
+    seen = overview(copy)
+    assert seen.assignments[0].hardest[0].outcomes == {"right": 2, "wrong": 1, "untried": 1}
+    assert [mistake.count() for mistake in seen.tally.ranked()] == [1]
+    grade_by_hand(copy, "wrong2", 2, "keep_history-check")
+    assert overview(copy).tally.ranked() == []
+    assert "mistake-overwritten" not in write_report(copy).read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("student", "score", "outcomes"),
+    [
+        ("right", 0, {"wrong": 3, "untried": 1}),
+        ("right", 1, {"partly": 1, "wrong": 2, "untried": 1}),
+        ("wrong1", 1, {"right": 1, "partly": 1, "wrong": 1, "untried": 1}),
+        ("blank", 0, {"right": 1, "wrong": 2, "untried": 1}),
+    ],
+)
+def test_a_pass_rate_follows_any_grade_given_by_hand(copy, student, score, outcomes):
+    grade_by_hand(copy, student, score, "keep_history-check")
+    seen = overview(copy)
+    assert seen.assignments[0].hardest[0].outcomes == outcomes
+    assert [mistake.count() for mistake in seen.tally.ranked()] == [2]
+
+
+def test_excused_and_dropped_students_are_in_none_of_the_figures(copy):
+    student_changes.excuse(copy, "wrong1", "01")
+    student_changes.excuse(copy, "absent", "01")
+    student_changes.drop(copy, "blank")
+    seen = overview(copy)
+    assert seen.assignments[0].hardest[0].outcomes == {"right": 1, "wrong": 1}
+    assert (seen.assignments[0].expected, seen.stragglers()) == (3, [])
 
 
 def test_missing_work_puts_a_student_behind_only_once_it_is_overdue(copy):

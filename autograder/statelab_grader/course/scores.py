@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from statelab_grader.course.folder import Course, Submission
 from statelab_grader.course.gradebook import Gradebook
 from statelab_grader.course.gradebook.grades import Marks
+from statelab_grader.course.lms_facts import excused_in_lms
 from statelab_grader.course.roll import read_roll
 from statelab_grader.course.status import is_late_by_unknown_time, read_answer_key, read_status
 from statelab_grader.course.students import Student
@@ -41,6 +42,13 @@ class Score:
     seconds_late: float = 0.0
     is_late_by_unknown_time: bool = False
     attention: tuple[Note, ...] = ()
+    deadline: datetime | None = None  # the student's own, in UTC
+
+    def is_overdue(self, now: datetime) -> bool:
+        return self.state == "missing" and self.deadline is not None and self.deadline < now
+
+    def is_due_later(self, now: datetime) -> bool:
+        return self.deadline is not None and now <= self.deadline
 
     @property
     def is_late(self) -> bool:
@@ -73,19 +81,27 @@ class Scorebook:
 
     def __init__(self, course: Course, gradebook: Gradebook, assignment: str | None) -> None:
         self.course, self.gradebook = course, gradebook
+        self.is_whole_term = assignment is None
         self._handed_in: defaultdict[str, set[str]] = defaultdict(set)
         for submission in course.submissions(assignment):
             self._handed_in[submission.assignment].add(submission.student)
         students = {name: Student(name) for name in set().union(*self._handed_in.values())}
         students |= {student.id: student for student in gradebook.students()}
-        self.students = [students[n] for n in sorted(students.keys() - course.excluded_students)]
-        self._excused = read_roll(course.private).excused
+        self.students = [
+            students[n] for n in sorted(students.keys() - course.excluded_among(students))
+        ]
+        self._extensions = gradebook.recorded_extensions()
         due = gradebook.due_dates()
         self.assignments = [
-            self._assignment(name, due.get(name))
+            read_assignment(course, name, due.get(name))
             for name in course.find_assignments(assignment)
             if assignment or name in due or self._handed_in[name]
         ]
+        excused = read_roll(course.private).excused
+        self._excused = {
+            each.name: {*excused.get(each.name, ()), *excused_in_lms(course, each.name, each.title)}
+            for each in self.assignments
+        }
 
     def has_work(self, assignment: Assignment) -> bool:
         return bool(self._handed_in[assignment.name])
@@ -96,14 +112,13 @@ class Scorebook:
         return [self._read_work(assignment.name, student, key) for key in keys]
 
     def score(self, assignment: Assignment, student: str, work: Sequence[StoredWork]) -> Score:
-        is_excused = student in self._excused.get(assignment.name, ())
-        return Score("excused") if is_excused else score_of(work)
-
-    def _assignment(self, name: str, due: datetime | None) -> Assignment:
-        notebooks = self.course.notebooks(name)
-        keys = tuple(read_answer_key(self.course, name, notebook) for notebook in notebooks)
-        headings = (heading_of(cell.source) for cell in keys[0].cells if cell.role == "prose")
-        return Assignment(name, next(headings, "") or name, due, keys)
+        if student in self._excused[assignment.name]:
+            return Score("excused")
+        if not assignment.due:
+            return score_of(work)
+        place = (assignment.name, student)
+        extension = self.gradebook.extensions.get(place, self._extensions.get(place, timedelta()))
+        return replace(score_of(work), deadline=assignment.due + extension)
 
     def _read_work(self, assignment: str, student: str, key: AnswerKey) -> StoredWork:
         submission = self.course.submission(assignment, student, key.name)
@@ -114,6 +129,12 @@ class Scorebook:
         marks = self.gradebook.marks(submission) if is_graded else None
         results = status.results if marks else None
         return StoredWork(submission, key, status.problem, results, marks)
+
+
+def read_assignment(course: Course, name: str, due: datetime | None = None) -> Assignment:
+    keys = tuple(read_answer_key(course, name, notebook) for notebook in course.notebooks(name))
+    headings = (heading_of(cell.source) for cell in keys[0].cells if cell.role == "prose")
+    return Assignment(name, next(headings, "") or name, due, keys)
 
 
 def score_of(work: Sequence[StoredWork]) -> Score:

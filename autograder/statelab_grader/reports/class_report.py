@@ -33,5 +33,5 @@ def report_page(course: Course, overview: Overview, now: datetime) -> str:
 
 def _percent(share: float) -> str:
     """Never 0% for some, or 100% for nearly all."""
-    rounded = round(100 * share)
+    rounded = round(100 * share + 1e-9)  # a half rounds up
     return f"{min(max(rounded, 1), 99) if 0 < share < 1 else rounded}%"

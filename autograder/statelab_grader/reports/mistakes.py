@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from statelab_grader.course.gradebook.grades import Marks
 from statelab_grader.grading.results import CheckResult, ExerciseResult, Results
 from statelab_grader.statelab_api import TAUGHT_IN, Report
 
@@ -69,16 +70,24 @@ class Tally:
         self.exercises: defaultdict[str, dict[str, ExerciseTally]] = defaultdict(dict)
         self.mistakes: dict[str, Mistake] = {}
 
-    def add(self, assignment: str, student: str, results: Results, titles: dict[str, str]) -> None:
+    def add(
+        self, assignment: str, student: str, results: Results, marks: Marks, titles: dict[str, str]
+    ) -> None:
         """`titles` are the course's own, by exercise; a student's may be in another language."""
         for exercise in (each for each in results.exercises if each.checks):
             title = titles.get(exercise.id) or exercise.title
             blank = ExerciseTally(title, exercise.kind == "predict")
             tally = self.exercises[assignment].setdefault(exercise.id, blank)
-            tally.outcomes[_outcome(exercise)] += 1
+            outcome = _outcome(exercise, marks)
+            tally.outcomes[outcome] += 1
             # An untouched starter's fault is the lesson's, and so is what a prediction shows.
-            failed = [c for c in exercise.checks if c.status in ("wrong", "stopped") and c.report]
-            if tally.is_prediction or not failed:
+            failed = [
+                check
+                for check in exercise.checks
+                if check.status in ("wrong", "stopped") and check.report
+                if _check_outcome(check, marks) != "right"
+            ]
+            if tally.is_prediction or outcome == "right" or not failed:
                 continue
             misses = [(check, _miss(check, exercise, title, assignment)) for check in failed]
             reasons = misses[0][1].report.reasons
@@ -106,11 +115,29 @@ class Tally:
             mistake.examples[place] = _clearer(mistake.examples.get(place), miss)
 
 
-def _outcome(exercise: ExerciseResult) -> str:
-    statuses = {check.status for check in exercise.checks}
-    if statuses in ({"right"}, {"untried"}):
-        return statuses.pop()
-    return "partly" if "right" in statuses else "wrong"
+def _outcome(exercise: ExerciseResult, marks: Marks) -> str:
+    """As the gradebook has it, where a person's grade beats the check's."""
+    given = sum(_points_given(check, marks) for check in exercise.checks)
+    is_raised = given > sum(check.score for check in exercise.checks)
+    if is_raised and given >= sum(check.points for check in exercise.checks):
+        return "right"
+    outcomes = {_check_outcome(check, marks) for check in exercise.checks}
+    if outcomes in ({"right"}, {"untried"}):
+        return outcomes.pop()
+    return "partly" if outcomes & {"right", "partly"} else "wrong"
+
+
+def _check_outcome(check: CheckResult, marks: Marks) -> str:
+    given = _points_given(check, marks)
+    if given == check.score or not check.points:
+        return check.status
+    if given >= check.points:
+        return "right"
+    return "partly" if given > 0 else "wrong"
+
+
+def _points_given(check: CheckResult, marks: Marks) -> float:
+    return (marks.scores.get(check.cell) or 0.0) + marks.extra_credit.get(check.cell, 0.0)
 
 
 def _codes(check: CheckResult) -> set[str]:

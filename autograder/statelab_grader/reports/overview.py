@@ -4,10 +4,11 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from statelab_grader.course.scores import Assignment, Score, Scorebook, StoredWork, score_of
+from statelab_grader.course.scores import Assignment, Score, Scorebook, StoredWork
 from statelab_grader.course.students import Student
+from statelab_grader.course.totals import TermTotals, term_totals
 from statelab_grader.grading.key import AnswerKey, heading_of
 from statelab_grader.grading.results import Note
 from statelab_grader.reports.mistakes import ExerciseTally, Tally
@@ -45,6 +46,10 @@ class AssignmentStats:
         return Counter(score.state for score in self.scores.values())
 
     @property
+    def expected(self) -> int:
+        return len(self.scores) - self.states["excused"]
+
+    @property
     def late(self) -> int:
         return sum(score.is_late for score in self.scores.values())
 
@@ -74,6 +79,7 @@ class Overview:
     students: list[Student]
     assignments: list[AssignmentStats]  # in the order of the term
     tally: Tally
+    totals: TermTotals | None  # None in a report on one assignment
 
     @property
     def latest(self) -> AssignmentStats | None:
@@ -94,6 +100,17 @@ class Overview:
                 if mean < BEHIND_BELOW or (last and student.id in last.overdue):
                     found.append(Straggler(student, mean))
         return sorted(found, key=lambda each: each.share)
+
+    def missing_without_deadline(self) -> list[str]:
+        """The assignments whose missing work will never count as 0, as things are set."""
+        weights = self.totals.weights if self.totals else {}
+        return [
+            stats.assignment.name
+            for stats in self.assignments
+            if stats.assignment.name in weights
+            and stats.states["missing"]
+            and not stats.assignment.due
+        ]
 
     def concerns(self) -> list[Concern]:
         cases: defaultdict[tuple[str, str], list[tuple[Student, Note | None]]] = defaultdict(list)
@@ -125,15 +142,14 @@ def overview_of(
         scores, titles = {}, _titles(assignment.keys)
         for student in book.students:
             work = read_work(book, assignment, student.id)
-            scores[student.id] = score_of(work)
-            for results in filter(None, (each.results for each in work)):
-                tally.add(assignment.name, student.id, results, titles)
+            scores[student.id] = score = book.score(assignment, student.id, work)
+            for each in work:
+                if each.results and each.marks and score.state != "excused":
+                    tally.add(assignment.name, student.id, each.results, each.marks, titles)
         missing = {student for student, score in scores.items() if score.state == "missing"}
         if due := assignment.due:
             is_over = due < now
-            extensions = book.gradebook.extensions
-            extra = {s: extensions.get((assignment.name, s), timedelta()) for s in missing}
-            overdue = {student for student in missing if due + extra[student] < now}
+            overdue = {student for student in missing if scores[student].is_overdue(now)}
         else:
             is_over = 2 * len(missing) <= len(scores)
             overdue = missing if is_over else set()
@@ -141,7 +157,18 @@ def overview_of(
         if book.has_work(assignment):
             exercises = list(tally.exercises[assignment.name].values())
             all_stats.append(AssignmentStats(assignment, scores, exercises, overdue, is_over))
-    return Overview(book.students, all_stats, tally)
+    totals = _totals(book, all_stats, now) if book.is_whole_term else None
+    return Overview(book.students, all_stats, tally, totals)
+
+
+def _totals(book: Scorebook, all_stats: list[AssignmentStats], now: datetime) -> TermTotals:
+    scores = {
+        (stats.assignment.name, student): score
+        for stats in all_stats
+        for student, score in stats.scores.items()
+    }
+    collected = [stats.assignment for stats in all_stats]
+    return term_totals(book.course, book.students, collected, scores, now)
 
 
 def _titles(keys: tuple[AnswerKey, ...]) -> dict[str, str]:
