@@ -1,8 +1,11 @@
 """Submitting and collecting, with this process as the only student."""
 
 import errno
+import json
 import logging
 import os
+import shutil
+import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 
@@ -16,15 +19,19 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError
 from nbgrader.utils import parse_utc
 
+from statelab_grader.course.folder import open_course
 from statelab_grader.hub import collecting
+from statelab_grader.hub.classroom import Classroom
 from statelab_grader.hub.desk import submitting
+from statelab_grader.workflows import student_changes
+from support.downloads import enrol, students
 
 
 class Exchange:
     def __init__(self, folder):
-        self.folder = folder
+        self.folder, self.course = folder, folder / "staff/course"
         self.inbox, self.work = folder / "exchange/state/inbound", folder / "home/lesson"
-        self.collected = folder / "course/submitted/s1/lesson"
+        self.collected = self.course / "submitted/s1/lesson"
         for path in (self.inbox, self.work, folder / "exchange/state/outbound/lesson"):
             path.mkdir(parents=True)
         (self.work / "lesson.ipynb").write_text("first")
@@ -35,11 +42,11 @@ class Exchange:
         (delivery,) = set(self.inbox.iterdir()) - before
         return delivery
 
-    def collect(self):
-        self._start(collecting.Collect, "*", update=True)
+    def collect(self, student="*"):
+        self._start(collecting.Collect, student, update=True)
 
     def _start(self, kind, student, **options):
-        course = CourseDirectory(root=str(self.folder / "course"), course_id="state")
+        course = CourseDirectory(root=str(self.course), course_id="state")
         course.assignment_id, course.student_id = "lesson", student
         options |= {"root": str(self.folder / "exchange"), "cache": str(self.folder / "cache")}
         kind(course, Authenticator(), log=logging.getLogger("exchange"), **options).start()
@@ -94,7 +101,7 @@ def test_work_under_anothers_name_is_left_and_reported(exchange, caplog):
     exchange.submit(student="s2")
     exchange.collect()
     assert "handed in by s1" in caplog.text
-    assert not (exchange.folder / "course/submitted").exists()
+    assert not (exchange.course / "submitted").exists()
 
 
 def test_links_and_pipes_are_not_collected(exchange):
@@ -130,3 +137,39 @@ def test_a_missing_receipt_is_made_up_for_so_that_releasing_feedback_goes_on(exc
     (exchange.submit() / "submission_secret.txt").unlink()
     exchange.collect()
     assert (exchange.collected / "submission_secret.txt").read_text().isalnum()
+
+
+def test_an_instructors_trial_is_collected_only_by_name(exchange, caplog):
+    exchange.course.mkdir(parents=True)
+    Classroom(exchange.folder, "state", "", "", people={"s1": "instructor"}).save()
+    exchange.submit()
+    with caplog.at_level(logging.INFO):
+        exchange.collect()
+    assert "s1 is an instructor" in caplog.text
+    assert not exchange.collected.exists()
+    exchange.collect("s1")
+    assert (exchange.collected / "lesson.ipynb").read_text() == "first"
+
+
+@pytest.mark.parametrize("asked", ["*", "new"])
+def test_work_from_a_renamed_students_old_account_goes_to_the_new_id(
+    exchange, pristine_course, asked
+):
+    course = open_course(shutil.copytree(pristine_course.root, exchange.course))
+    enrol(course, "id\ns1\n")
+    student_changes.rename(course, "s1", "new")
+    exchange.submit()
+    exchange.collect(asked)
+    assert [path.name for path in (exchange.course / "submitted").iterdir()] == ["new"]
+
+
+def test_the_hub_enrols_students_by_name_and_leaves_instructors_out(course):
+    def ask(task, request=()):
+        program = [sys.executable, "-m", "statelab_grader.hub.course_tasks", task, course.root]
+        return json.loads(subprocess.check_output(program, input=json.dumps(request), text=True))
+
+    ask("enrol", {"s1": ["Ann", "Invented", ""], "t1": ["", "", ""]})
+    ask("leave_out", ["t1"])
+    assert students(course) == {"s1": "Ann Invented", "t1": ""}
+    assert course.excluded_among(students(course)) == {"t1"}
+    assert ask("describe")[0] == ["s1"]

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from statelab_grader.locale import say, user_error
-from statelab_grader.options import CourseOption, option
+from statelab_grader.options import CourseOption, EncodingOption, option
 from statelab_grader.statelab_api import new_app
 
 YesOption = Annotated[bool, typer.Option("--yes", help=say("hub.help.yes"))]
@@ -30,11 +30,13 @@ def start(
     folder: Annotated[Path | None, option("DIR", "hub.help.folder", "--dir")] = None,
     python: Annotated[Path | None, option("PATH", "hub.help.python")] = None,
     yes: YesOption = False,
+    encoding: EncodingOption = "",
 ) -> None:
     _require_root()
     from statelab_grader.hub import plans
 
-    plans.start(plans.Request(course, students, instructor or (), url, folder, python, yes))
+    request = plans.Request(course, students, instructor or (), url, folder, python, yes, encoding)
+    plans.start(request)
 
 
 def remove(course: CourseOption = Path(), yes: YesOption = False) -> None:

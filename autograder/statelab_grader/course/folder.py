@@ -8,20 +8,24 @@ import functools
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
+from traitlets import TraitError
 from traitlets.config.loader import Config, PyFileConfigLoader
 
+from statelab_grader.course.directory import course_directory, database_file
 from statelab_grader.course.roll import read_roll
 from statelab_grader.course.settings import Grader, Term
 from statelab_grader.locale import user_error
 from statelab_grader.sandbox.limits import Limits
 from statelab_grader.sandbox.policy import Policy
+from statelab_grader.statelab_api import StatelabError
 
 CONFIG_FILE = "nbgrader_config.py"
 
@@ -66,15 +70,26 @@ class Course:
         return Grader(self.config).allow_unconfined is True
 
     @property
+    def excluded_by_config(self) -> set[str]:
+        """As they are typed in `student_id_exclude`."""
+        return set(str(self.directory.student_id_exclude).split(",")) - {""}
+
+    @property
     def excluded_students(self) -> list[str]:
-        configured = str(self.directory.student_id_exclude).split(",")
-        return [*configured, *read_roll(self.private).dropped]
+        return [*self.excluded_by_config, *read_roll(self.private).dropped]
+
+    def excluded_among(self, students: Iterable[str]) -> set[str]:
+        """Those who are dropped, or whom `student_id_exclude` names, perhaps in another case."""
+        ids, configured = set(students), self.excluded_by_config
+        respelt = {name.casefold() for name in configured - ids}
+        exact = configured.union(read_roll(self.private).dropped)
+        return {student for student in ids if student in exact or student.casefold() in respelt}
 
     @property
     def policy(self) -> Policy:
         steps = ("source", "submitted", "autograded", "feedback", "release", "solution")
         folders = [getattr(self.directory, f"{step}_directory") for step in steps]
-        database = self.directory.db_url.removeprefix("sqlite:///")
+        database = database_file(self.directory.db_url) or "."
         others = [database, CONFIG_FILE, self.config.Exchange.get("root") or "."]
         return Policy(self.limits, tuple(self.root / name for name in (".", *folders, *others)))
 
@@ -103,12 +118,14 @@ class Course:
 
     def submissions(self, assignment: str | None = None) -> list[Submission]:
         """All that has been handed in, by assignment and then by student."""
-        excluded = self.excluded_students
+        names = self.find_assignments(assignment)
+        students = {name: self._folder_names("submitted", name, "*") for name in names}
+        excluded = self.excluded_among(each for ids in students.values() for each in ids)
         return [
             self.submission(name, student, notebook)
-            for name in self.find_assignments(assignment)
+            for name in names
             for notebook in self.notebooks(name)
-            for student in self._folder_names("submitted", name, "*")
+            for student in students[name]
             if student not in excluded
         ]
 
@@ -153,8 +170,10 @@ def open_course(folder: Path) -> Course:
     for place in [*map(Path, reversed(jupyter_config_path())), folder]:
         if (place / CONFIG_FILE).is_file():
             config.merge(_read_config(place / CONFIG_FILE))
-    config.CourseDirectory.root = str(folder / config.CourseDirectory.get("root", "."))
-    return Course(CourseDirectory(config=config), config)
+    try:
+        return Course(course_directory(config, folder), config)
+    except (TraitError, TypeError) as error:
+        raise user_error("course.bad_config", path=folder / CONFIG_FILE, cause=error) from error
 
 
 @contextlib.contextmanager
@@ -175,11 +194,18 @@ def lock_course(course: Course, on_wait: Callable[[], None] = lambda: None) -> I
     except OSError as error:
         path, cause = error.filename or course.root, error.strerror or error
         raise user_error("course.unwritable", path=path, cause=cause) from error
+    except UnicodeEncodeError as error:
+        encoding = sys.getfilesystemencoding()
+        if encoding == "utf-8":
+            raise
+        raise user_error("course.locale", name=error.object[-200:], encoding=encoding) from error
 
 
 def _read_config(path: Path) -> Config:
     try:
         return PyFileConfigLoader(path.name, str(path.parent)).load_config()
+    except StatelabError:
+        raise
     except Exception as error:  # it is the instructor's own Python
         cause = f"{type(error).__name__}: {error}"
         raise user_error("course.bad_config", path=path, cause=cause) from error

@@ -12,6 +12,7 @@ from traitlets import Any as AnyValue
 from traitlets import TraitType
 from traitlets.config import Config, Configurable
 
+from statelab_grader.course.misspellings import refuse_misspellings
 from statelab_grader.locale import user_error
 from statelab_grader.sandbox.limits import Limits
 
@@ -34,18 +35,13 @@ class Amount(TraitType[float, float]):
 class Settings(Configurable):
     """Where traitlets only warns of a misspelt name, this refuses it."""
 
-    no_such_setting: str  # the catalogue's entry
-
     def __init__(self, config: Config) -> None:
-        known = list(self.class_own_traits(config=True))
-        if unknown := config[type(self).__name__].keys() - known:
-            raise user_error(self.no_such_setting, name=min(unknown), known=", ".join(known))
+        sections = {kind.__name__: kind.class_own_traits(config=True) for kind in (Grader, Term)}
+        refuse_misspellings(config, sections, {"student_id_exclude": "CourseDirectory"})
         super().__init__(config=config)
 
 
 class Grader(Settings):
-    no_such_setting = "course.no_setting"
-
     cell_seconds = Limit(Limits.cell_seconds).tag(config=True)
     notebook_seconds = Limit(Limits.notebook_seconds).tag(config=True)
     memory_mb = Limit(Limits.memory_mb).tag(config=True)
@@ -62,8 +58,6 @@ class Grader(Settings):
 
 
 class Term(Settings):
-    no_such_setting = "lms.term.no_setting"
-
     timezone = AnyValue(None).tag(config=True)
     due = AnyValue({}).tag(config=True)
     extensions = AnyValue({}).tag(config=True)

@@ -6,6 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+# An id names a folder, goes into nbgrader's glob patterns, and may not start a formula.
+_ID = re.compile(r"\w[\w.@+'-]{0,127}(?<!\.)")
+
 
 @dataclass(frozen=True)
 class Student:
@@ -65,6 +68,10 @@ class StudentIndex:
 
     def _find(self, kind: str, key: str) -> set[str]:
         return set(self._index.get((kind, key), ())) if key else set()
+
+
+def is_valid_id(text: str) -> bool:
+    return bool(_ID.fullmatch(text))
 
 
 def normalized(text: str) -> str:

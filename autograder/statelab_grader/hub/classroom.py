@@ -159,6 +159,11 @@ def find_by_course(course: Path) -> Classroom | None:
     return next((load(folder) for folder in folders if is_classroom(folder)), None)
 
 
+def is_on_hub(course: Path) -> bool:
+    """Whether its students' ids are logins of a hub: a classroom's, or one on Kubernetes."""
+    return "STATELAB_EXCHANGE" in os.environ or find_by_course(course) is not None
+
+
 def current() -> Classroom:
     """The classroom that this process serves, as it is now."""
     return load(Path(os.environ[FOLDER_VARIABLE]))

@@ -1,12 +1,13 @@
 """The staff's end of the exchange. nbgrader's own believes whatever a student's folder says."""
 
+import fnmatch
 import os
 import re
 import secrets
 import shutil
 import stat
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from nbgrader.utils import parse_utc
 
 from statelab_grader.course.folder import Course
 from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.course.records import Records, read_records
 from statelab_grader.grading.work import RECEIPTS, SECRET_FILE, TIMESTAMP_FILE
 from statelab_grader.hub import accounts, classroom
 from statelab_grader.locale import say, user_error
@@ -92,8 +94,9 @@ class Collect(ExchangeCollect):  # type: ignore[misc]
         if not os.access(inbox, os.R_OK):
             self.fail(say("hub.collect.no_inbox", path=inbox))
         self._owners, assignment = self.owners(), self.coursedir.assignment_id
-        paths = inbox.glob(f"{self.coursedir.student_id or '*'}+{assignment}+*")
-        found = (self._read(path, whole=False) for path in paths if not path.name.startswith("."))
+        self._renamed = self._present_ids()
+        paths = self._wanted(inbox.glob(f"[!.]*+{assignment}+*"))
+        found = (self._read(path, whole=False) for path in paths)
         due = self._due_date(assignment) if self.before_duedate else None
         latest_last = sorted(
             filter(None, found), key=lambda each: (due is not None and each.time <= due, each.time)
@@ -111,9 +114,37 @@ class Collect(ExchangeCollect):  # type: ignore[misc]
         shown = {"collected": collected, "count": len(self._chosen), "assignment": assignment}
         self.log.info("%s", say("hub.collect.done", **shown))
 
+    def _present_ids(self) -> dict[str, str]:
+        """By an earlier one, whose account stays after a rename, unless it is a student again."""
+        course = Course(self.coursedir, self.config)
+        if not (renamed := read_records(course, Records).renamed):
+            return {}
+        with open_gradebook(course) as gradebook:
+            students = {student.id for student in gradebook.students()}
+        return {old: new for old, new in renamed.items() if old not in students}
+
+    def _instructors(self) -> set[str]:
+        room = classroom.find_by_course(Path(self.coursedir.root))
+        return (
+            {name for name in room.people if room.people[name] == "instructor"} if room else set()
+        )
+
+    def _wanted(self, paths: Iterable[Path]) -> Iterator[Path]:
+        """An instructor's trial is collected only when it is asked for by name."""
+        pattern, instructors, trials = self.coursedir.student_id or "*", self._instructors(), set()
+        for path in paths:
+            login = path.name.partition("+")[0]
+            if login in instructors and login != pattern:
+                trials.add(login)
+            elif fnmatch.fnmatchcase(self._renamed.get(login, login), pattern):
+                yield path
+        for login in sorted(fnmatch.filter(trials, pattern)):
+            self.log.info("%s", say("hub.collect.trial", login=login))
+
     def _read(self, path: Path, *, whole: bool) -> Delivery | None:
         try:
-            return _read_delivery(path, self._owners, whole=whole)
+            delivery = _read_delivery(path, self._owners, whole=whole)
+            return replace(delivery, student=self._renamed.get(delivery.student, delivery.student))
         except (StatelabError, OSError, RecursionError) as error:
             self.log.warning("%s", say("hub.collect.left", name=ascii(path.name), cause=error))
             return None

@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import typer
 
 from statelab_grader.course.folder import open_course
+from statelab_grader.course.students import Student
 from statelab_grader.hub import (
     accounts,
     answers,
@@ -24,8 +26,10 @@ from statelab_grader.hub import (
     serving,
 )
 from statelab_grader.hub.classroom import GRADER, Classroom, Role
-from statelab_grader.hub.logins import assign_roles, read_logins
+from statelab_grader.hub.logins import assign_roles
+from statelab_grader.hub.student_list import read_student_list
 from statelab_grader.locale import say, user_error
+from statelab_grader.workflows import summaries
 
 _CLASSROOMS = Path("/srv/statelab")
 _MAX_NAMED = 8
@@ -40,6 +44,13 @@ class Request:
     folder: Path | None = None
     python: Path | None = None
     is_agreed: bool = False
+    encoding: str = ""
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    logins: Sequence[str] = ()  # of those who need an account
+    students: Sequence[Student] = ()  # with the dropped
 
 
 @dataclass(frozen=True)
@@ -58,8 +69,8 @@ def start(request: Request) -> None:
         if is_running and request.url not in (None, room.url):
             raise user_error("hub.stop_first")
         room = replace(room, url=request.url or room.url)
-        listed = read_logins(request.students) if request.students else []
-        people = assign_roles(room.people, [*enrolled, *listed], request.instructors)
+        listed = _read_list(request, room, enrolled)
+        people = assign_roles(room.people, [*enrolled.logins, *listed], request.instructors)
 
         checks: list[Callable[[], object]] = [needs.check_programs]
         checks += [partial(accounts.find_account, room, login) for login in (GRADER, *people)]
@@ -73,7 +84,7 @@ def start(request: Request) -> None:
             checks += [needs.check_proxy, partial(needs.check_port, room.url)]
         needs.check_all(checks)
 
-        plan = list(_plan_start(room, people, request, is_running))
+        plan = list(_plan_start(room, people, listed, request, is_running))
         if is_new:
             text = say("hub.plan.folder", folder=room.folder)
             plan.insert(0, PlanItem(text, partial(_create_and_lock, room, locks)))
@@ -109,16 +120,15 @@ def remove(course: Path, is_agreed: bool) -> None:
         print(say("hub.removed", target=target))
 
 
-def _read_classroom(request: Request) -> tuple[Classroom, list[str], bool]:
+def _read_classroom(request: Request) -> tuple[Classroom, Enrolment, bool]:
     """The classroom (perhaps yet to be made), its gradebook's students, and if it must confine."""
     if room := classroom.find_by_course(request.course):
         if request.folder and request.folder.resolve() != room.folder:
             raise user_error("hub.elsewhere", folder=room.folder)
         grader = accounts.find_account(room, GRADER)
         if not (grader and room.course.exists() and room.course.stat().st_uid == grader.pw_uid):
-            return room, [], True  # cut short, or restored on another machine
-        students, language = course_tasks.run_as_grader(room, "describe")
-        return replace(room, language=language), students, True
+            return room, Enrolment(), True  # cut short, or restored on another machine
+        return *_described(room, course_tasks.run_as_grader(room, "describe")), True
     course = open_course(request.course)
     name, root = course.directory.course_id, course.root.resolve()
     if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_-]*", name) or root != request.course.resolve():
@@ -130,12 +140,33 @@ def _read_classroom(request: Request) -> tuple[Classroom, list[str], bool]:
         if begun.origin != room.origin or begun.course.exists():
             raise user_error("hub.needs.taken", folder=folder)
         room = begun
-    students, language = course_tasks.describe(course)
-    return replace(room, language=language), students, not course.allows_unconfined
+    return *_described(room, course_tasks.describe(course)), not course.allows_unconfined
+
+
+def _described(room: Classroom, reply: Sequence[Any]) -> tuple[Classroom, Enrolment]:
+    logins, language, *more = reply  # an older copy of the grader says no more
+    students = [Student(*each) for each in more[0]] if more else list(map(Student, logins))
+    return replace(room, language=language), Enrolment(logins, students)
+
+
+def _read_list(request: Request, room: Classroom, enrolled: Enrolment) -> dict[str, Student]:
+    """By login. Whoever is in the gradebook has an account already, or is dropped."""
+    if not request.students:
+        return {}
+    folder = room.course if room.course.exists() else Path(room.origin)
+    known = [*map(Student, room.people), *enrolled.students]
+    listed = read_student_list(request.students, folder, known, request.encoding)
+    summaries.show("\n".join(listed.remarks).splitlines())
+    in_gradebook = {student.id for student in enrolled.students}
+    return {each.id: each for each in listed.students if each.id not in in_gradebook}
 
 
 def _plan_start(
-    room: Classroom, people: Mapping[str, Role], request: Request, is_running: bool
+    room: Classroom,
+    people: Mapping[str, Role],
+    listed: Mapping[str, Student],
+    request: Request,
+    is_running: bool,
 ) -> Iterator[PlanItem]:
     has_grader = accounts.find_account(room, GRADER)
     text = say("hub.plan.grader", account=room.account(GRADER))
@@ -165,7 +196,10 @@ def _plan_start(
     names = _list_names([room.account(login) for login in new])
     text = say("hub.plan.accounts", count=len(new), accounts=names, passwords=room.passwords)
     with_everyone = replace(room, people=dict(people))
-    yield PlanItem(text if new else None, partial(_add_people, with_everyone, new))
+    yield PlanItem(text if new else None, partial(_add_people, with_everyone, new, listed))
+    if not is_running or environment.has_statelab(room):  # an older copy has no such task
+        instructors = [login for login, role in people.items() if role == "instructor"]
+        yield PlanItem(None, partial(course_tasks.run_as_grader, room, "leave_out", instructors))
 
 
 def _create_and_lock(room: Classroom, locks: contextlib.ExitStack) -> None:
@@ -173,12 +207,13 @@ def _create_and_lock(room: Classroom, locks: contextlib.ExitStack) -> None:
     locks.enter_context(serving.lock_classroom(room))
 
 
-def _add_people(room: Classroom, new: Mapping[str, Role]) -> None:
+def _add_people(room: Classroom, new: Mapping[str, Role], listed: Mapping[str, Student]) -> None:
     for login in room.people:
         accounts.create(room, login)
     if new:
-        students = [login for login, role in new.items() if role == "student"]
-        course_tasks.run_as_grader(room, "enrol", students)
+        students = [listed.get(name, Student(name)) for name in new if new[name] == "student"]
+        details = {each.id: (each.first_name, each.last_name, each.email) for each in students}
+        course_tasks.run_as_grader(room, "enrol", details)
         accounts.give_passwords(room, new)
     room.save()
 

@@ -4,16 +4,21 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from statelab_grader.course.students import normalized
+from statelab_grader.course.students import Student, normalized
 from statelab_grader.lms.headings import meaning
+from statelab_grader.lms.list_files import MAX_ROWS, encoding_notice, too_large
 from statelab_grader.lms.tables import Row, Table
 from statelab_grader.locale import say
 from statelab_grader.statelab_api import StatelabError
 
 _TOTAL = re.compile(r"((grand |sub)?totals?( students)?|합계|총계|총원|총)[\s:]*(\d+ ?\w*)?", re.I)
 _WHOLE_FLOAT = re.compile(r"^(\d+)[.,]0$")  # as pandas writes a column of numbers with gaps
-_NOTHING = ("-", "–", "—", "n/a", "#n/a", "null", "none", "(none)")
-_STAFF = re.compile("teacher|instructor|manager|professor|^ta$|assistant|교수|조교|관리자", re.I)
+_NOTHING = ("-", "–", "—", "n/a", "#n/a", "(none)")
+_NOTHING_OR_A_NAME = ("null", "none")
+_NAMES = ("first", "last", "name", "student")
+_STAFF = re.compile(
+    "teacher|instructor|manager|professor|^ta$|assistant|observer|designer|교수|조교|관리자", re.I
+)
 
 
 class BadRow(StatelabError):
@@ -33,17 +38,25 @@ class ListedPerson:
     lms_id: str
     submitted: str
     graded: str
+    number: str = ""  # the school's, which outlasts a change of login
+
+    @property
+    def name(self) -> str:
+        return Student(self.id, self.first_name, self.last_name).name
 
 
 class ClassList:
     kind = "list"  # names the catalogue's entry that reports it
     id_meanings: tuple[str, ...] = ("login", "number", "id", "student")  # the likeliest first
+    id_prefix = ""  # before the LMS's number, as the id of someone with no login; if that will do
 
     def __init__(self, table: Table, id_heading: str = "") -> None:
         self.table = table
         self._meanings = [meaning(heading) for heading in table.headings]
         self._words = [normalized(heading) for heading in table.headings]
         self.rows = [row for row in table.rows if self._is_person(row)]
+        if len(self.rows) > MAX_ROWS:
+            raise too_large(table.path)
         self.id_column = self._column_headed(id_heading) if id_heading else self._likely_id_column()
         self.lms_id_column: int | None = None
 
@@ -51,8 +64,16 @@ class ClassList:
         """Whom an earlier list gave this id. It raises `BadRow` for one that can't be the LMS's."""
         return None
 
+    def has_lms_id(self, student: str) -> bool:
+        """Whether the student is known by a number that stays theirs for the whole course."""
+        return False
+
     def remember(self, people: Mapping[str, ListedPerson]) -> None:
         """Keep what the LMS will need to know of these students, who are given by id."""
+
+    def remarks(self, people: Mapping[str, ListedPerson]) -> list[str]:
+        """Whatever else the list says that the instructor should know."""
+        return []
 
     def column(self, name: str) -> int | None:
         """The first with that meaning that isn't empty, or else the first with it."""
@@ -63,8 +84,21 @@ class ClassList:
     def heading(self, name: str) -> str:
         return Row(0, self.table.headings).at(self.column(name))
 
+    @property
+    def id_meaning(self) -> str | None:
+        return None if self.id_column is None else self._meanings[self.id_column]
+
+    @property
+    def may_have_staff(self) -> bool:
+        """Whether it looks like Moodle's list of participants, which has teachers and no roles."""
+        return "role" not in self._meanings and {"first", "last", "email"} <= set(self._meanings)
+
+    def encoding_notice(self) -> list[str]:
+        texts = (text for person in self.people() for text in (person.name, person.id))
+        return list(encoding_notice(self.table.code_page, texts))
+
     def people(self) -> list[ListedPerson]:
-        names = ("first", "last", "name", "student", "email", "submitted", "graded")
+        names = (*_NAMES, "email", "number", "submitted", "graded")
         columns = {name: self.column(name) for name in names}
         columns |= {"id": self.id_column, "lms_id": self.lms_id_column}
         if columns["student"] == self.id_column:
@@ -90,6 +124,7 @@ class ClassList:
     def _person(self, row: Row, columns: dict[str, int | None]) -> ListedPerson:
         cells = {name: row.at(column) for name, column in columns.items()}
         cells = {name: "" if text.lower() in _NOTHING else text for name, text in cells.items()}
+        cells = _without_nulls(cells)
         first, last = cells["first"], cells["last"]
         if (whole := cells["name"] or cells["student"]) and not (first and last):
             first, last = self._first_and_last(whole, last)
@@ -102,6 +137,7 @@ class ClassList:
             _WHOLE_FLOAT.sub(r"\1", cells["lms_id"]),
             cells["submitted"],
             cells["graded"],
+            _WHOLE_FLOAT.sub(r"\1", cells["number"]),
         )
 
     def _is_person(self, row: Row) -> bool:
@@ -136,3 +172,15 @@ class ClassList:
             if columns:
                 return columns[0]
         return None
+
+
+def _without_nulls(cells: dict[str, str]) -> dict[str, str]:
+    """A database writes NULL or None for an empty cell, but Null is also a surname, and a login."""
+    nulls = {name for name, text in cells.items() if text.lower() in _NOTHING_OR_A_NAME}
+    if any(cells[name] == "Null" or (cells[name] and name not in nulls) for name in _NAMES):
+        nulls -= set(_NAMES)
+    words = re.findall(r"\w+", " ".join(cells[name] for name in _NAMES if name not in nulls))
+    is_alone = not any(text for name, text in cells.items() if name != "id")
+    if is_alone or cells["id"].lower() in map(str.lower, words):
+        nulls.discard("id")
+    return {name: "" if name in nulls else text for name, text in cells.items()}

@@ -5,7 +5,7 @@ import re
 from statelab_grader.course.students import normalized
 
 _SPELLINGS = {
-    "login": "sisloginid login loginid loginname username user netid account"
+    "login": "sisloginid login logins loginid loginname username user netid account"
     " 아이디 로그인 로그인id 로그인아이디 사용자아이디 사용자명 사용자이름 계정",
     "number": "studentid studentnumber studentno idnumber sisuserid userid matriculationnumber"
     " 학번 학생번호 학생id 사용자id id번호 식별번호",

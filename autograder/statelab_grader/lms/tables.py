@@ -2,23 +2,21 @@
 
 import csv
 import io
-import json
 import re
 import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from statelab_grader.course.scores import format_points
 from statelab_grader.lms.headings import meaning
+from statelab_grader.lms.list_files import MAX_ROWS, ListFile, read_list_file, too_large
 from statelab_grader.locale import user_error
 from statelab_grader.statelab_api import StatelabError
 
-MAX_MEGABYTES = 20
-MAX_ROWS = 20_000
 _MAX_UNPACKED = 200 * 2**20
 _MAX_COLUMNS = 2000
 _TITLE_ROWS = 40
@@ -45,67 +43,42 @@ class Table:
     headings: tuple[str, ...]
     rows: tuple[Row, ...]
     known_headings: int  # how many of them we know
+    code_page: str = ""  # the encoding that it was read in, unless that is Unicode
 
     def error(self, entry: str, **values: object) -> StatelabError:
-        return _error(self.path, entry, **values)
+        return _with_encoding(_error(self.path, entry, **values), self.code_page)
 
 
-def read_table(path: Path, heading: str = "") -> Table:
+def read_table(path: Path, heading: str = "", encoding: str = "") -> Table:
+    file = read_list_file(path, encoding)
+    if table := find_table(file, heading):
+        return table
+    raise _with_encoding(_error(path, "no_header"), file.code_page)
+
+
+def find_table(file: ListFile, heading: str = "") -> Table | None:
     """Its header is the row with the most headings that we know, `heading` among them."""
-    content = _read_bytes(path)
-    if content.startswith(b"PK"):
-        sheets = _read_sheets(path, content, heading)
+    path = file.path
+    if file.text is None:
+        sheets = _read_sheets(path, file.content, heading)
         filled = {name: each for name, each in sheets.items() if each.known_headings and each.rows}
         if len({(each.headings, each.rows) for each in filled.values()}) > 1:
             raise _error(path, "sheets", names=", ".join(filled))
         table = next(iter((filled or sheets).values()), None)
     else:
-        table = _read_csv(path, _text(path, content), heading)
-    if not table or not table.known_headings:
-        raise _error(path, "no_header")
-    return table
+        table = replace(_read_csv(path, file.text, heading), code_page=file.code_page)
+    return table if table and table.known_headings else None
 
 
 def _error(path: Path, entry: str, **values: object) -> StatelabError:
     return user_error(f"roster.table.{entry}", path=path, **values)
 
 
-def _read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_MEGABYTES * 2**20 + 1)
-    except OSError as error:
-        raise user_error("lms.unreadable", path=path, cause=error.strerror) from None
-    if len(content) > MAX_MEGABYTES * 2**20:
-        raise _error(path, "too_large", megabytes=MAX_MEGABYTES, rows=MAX_ROWS)
-    if content.startswith((b"\xd0\xcf\x11\xe0", b"%PDF")):
-        raise _error(path, "other_format")
-    return content
-
-
-def _text(path: Path, content: bytes) -> str:
-    encoding = json.detect_encoding(content)  # UTF-8, -16 or -32, with or without a mark
-    if text := _decoded(content, encoding):
-        return text
-    if encoding == "utf-8" and content:
-        korean = re.findall(r"[^\x00-\x7f]", text := _decoded(content, "cp949"))
-        # Accented letters can pass for rare syllables, but not for the 2,350 usual ones.
-        usual = [c for c in korean if "가" <= c <= "힣" and len(c.encode("euc-kr")) == 2]
-        if len(usual) > 0.8 * len(korean):
-            return text
-        western = [_decoded(content, name) for name in ("cp1252", "mac-roman")]
-        text = max(western, key=lambda text: len(re.findall("[A-Za-z][ß-ÿ]|[À-Þ][a-z]", text)))
-        is_mixed = re.search(rb"[\xe0-\xef][\x80-\xbf]{2}|\xc3[\x80-\xbf]", content)
-        if not is_mixed and not re.search(r"[^\x00-\x7f]{4}", text):
-            return text
-    raise _error(path, "encoding" if content.strip(b"\xef\xbb\xbf\xff\xfe") else "no_header")
-
-
-def _decoded(content: bytes, encoding: str) -> str:
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError:
-        return ""
+def _with_encoding(error: StatelabError, code_page: str) -> StatelabError:
+    """A wrong one may be the cause."""
+    if code_page:
+        return user_error("roster.encoding.error", error=error, encoding=code_page)
+    return error
 
 
 def _read_csv(path: Path, text: str, heading: str) -> Table:
@@ -121,9 +94,9 @@ def _read_csv(path: Path, text: str, heading: str) -> Table:
             own = lines[start : reader.line_num]
             if max_rows > _TITLE_ROWS and len(own) > 1 and _swallowed_rows(own, delimiter):
                 raise _error(path, "quote", row=number)
-            yield Row(number, tuple(map(_cleaned, cells)))
+            yield Row(number, tuple(map(clean_cell, cells)))
 
-    lines = list(io.StringIO(re.sub("\r\r?\n", "\n", text).lstrip("\ufeff"), newline=""))
+    lines = list(io.StringIO(re.sub("\r\r?\n", "\n", text), newline=""))
     samples = {each: _table(path, rows(each, _TITLE_ROWS), heading) for each in ",;\t|"}
     best = max(samples, key=lambda delimiter: samples[delimiter].known_headings)
     table = _table(path, rows(best, len(lines) + _TITLE_ROWS + 1), heading)
@@ -148,7 +121,7 @@ def _read_sheets(path: Path, content: bytes, heading: str) -> dict[str, Table]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings():
             if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED:
-                raise _error(path, "too_large", megabytes=MAX_MEGABYTES, rows=MAX_ROWS)
+                raise too_large(path)
             warnings.simplefilter("ignore")  # about styles and extensions, which we don't read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -173,10 +146,10 @@ def _cell_text(cell: Any) -> str:
         return f"{int(value):0{digits}}"
     if type(value) in (int, float) and abs(value) >= 1e15:
         return f"{value:E}"  # a spreadsheet has dropped its last digits
-    return "" if value is None else _cleaned(str(value))
+    return "" if value is None else clean_cell(str(value))
 
 
-def _cleaned(cell: str) -> str:
+def clean_cell(cell: str) -> str:
     text = " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", cell)).split())
     text = text.translate(_NARROW)
     # The ways in which exports keep a spreadsheet from taking text for a number or a formula.
@@ -188,8 +161,8 @@ def _table(path: Path, rows: Iterable[Row], heading: str) -> Table:
     for row in rows:
         if any(row.cells):
             filled.append(row)
-        if len(filled) > MAX_ROWS:
-            raise _error(path, "too_large", megabytes=MAX_MEGABYTES, rows=MAX_ROWS)
+        if len(filled) > 2 * MAX_ROWS:  # with room for the rows that are not people
+            raise too_large(path)
 
     def known(row: Row) -> int:
         named = heading and heading.casefold() in map(str.casefold, row.cells)

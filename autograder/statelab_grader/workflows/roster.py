@@ -1,62 +1,72 @@
 """Puts a class list into the gradebook: all of it, or nothing."""
 
-import re
-from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 from statelab_grader.course.dates import parse_datetime
 from statelab_grader.course.folder import Course, lock_course
-from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.course.gradebook import Gradebook, open_gradebook
 from statelab_grader.course.records import Records, read_records, write_records
+from statelab_grader.course.student_folders import assignments_with_work
 from statelab_grader.course.students import Student, StudentIndex
 from statelab_grader.lms import every_lms
-from statelab_grader.lms.class_list import BadRow, ClassList, ListedPerson
+from statelab_grader.lms.class_list import ClassList, ListedPerson
 from statelab_grader.lms.tables import Table, read_table
 from statelab_grader.locale import say, user_error
 from statelab_grader.statelab_api import StatelabError
-
-# An id names a folder, goes into nbgrader's glob patterns, and may not start a formula.
-_ID = re.compile(r"\w[\w.@'-]{0,127}(?<!\.)")
-_ROUNDED = re.compile(r"\d[.,]\d*E\+?\d+|\dE\+\d+", re.IGNORECASE)
-_MAX_PROBLEMS = 20
+from statelab_grader.workflows.import_times import TimeChanges, apply_listed_times
+from statelab_grader.workflows.login_changes import login_changes, possible_doubles
+from statelab_grader.workflows.roster_matching import identify_students
+from statelab_grader.workflows.students import rename_student, settings_notices
 
 
 @dataclass
 class RosterResult:
     kind: str  # of class list
     id_heading: str
+    on_hub: bool = False
+    may_have_staff: bool = False
     added: list[Student] = field(default_factory=list)
     updated: list[Student] = field(default_factory=list)
     unchanged: list[Student] = field(default_factory=list)
     absent: list[Student] = field(default_factory=list)  # in the course, but not in the list
+    without_id: list[Student] = field(default_factory=list)  # added, with none in the list
+    renamed: dict[str, str] = field(default_factory=dict)  # the new id, by the old
     kept_ids: dict[str, str] = field(default_factory=dict)  # the list's id, by the course's
+    former_ids: dict[str, str] = field(default_factory=dict)  # likewise
+    doubles: dict[str, str] = field(default_factory=dict)  # the listed id, by one that may be too
+    times: dict[str, TimeChanges] = field(default_factory=dict)  # by assignment
+    remarks: list[str] = field(default_factory=list)
 
 
-def import_roster(course: Course, path: Path, id_heading: str = "") -> RosterResult:
-    table = read_table(path, id_heading)
+def import_roster(
+    course: Course, path: Path, id_heading: str = "", encoding: str = "", *, on_hub: bool = False
+) -> RosterResult:
+    """On a hub nobody is renamed, since each id is also an account with its files."""
+    table = read_table(path, id_heading, encoding)
     with lock_course(course), open_gradebook(course) as gradebook:
         class_list = class_list_in(course, table, id_heading)
         known = StudentIndex(gradebook.students())
-        people = identify_students(class_list, known)
-        column = class_list.id_column
-        result = RosterResult(class_list.kind, "" if column is None else table.headings[column])
-        for student, listed in people.items():
-            old = known.students.get(student)
-            new = _merged(old or Student(student), listed)
-            if not old:
-                result.added.append(new)
-            elif new != old:
-                result.updated.append(new)
-            else:
-                result.unchanged.append(new)
-            if listed.id and listed.id != student:
-                result.kept_ids[student] = listed.id
-        result.absent = [each for each in known.students.values() if each.id not in people]
+        earlier_ids = read_records(course, Records).renamed
+        people = identify_students(class_list, known, earlier_ids)
+        changes = login_changes(class_list, people, known, earlier_ids)
+        excluded = course.excluded_among(known.students)
+        doubles = possible_doubles(class_list, people, known)
+
+        result = _compared(class_list, people, known)
+        result.on_hub, result.doubles = on_hub, doubles
+        result.kept_ids, result.former_ids = changes.doubtful, changes.outdated
+        result.absent = [each for each in result.absent if each.id not in excluded]
         class_list.remember(people)
         write_records(course, replace(read_records(course, Records), has_roster=True))
         gradebook.save_students(result.added, result.updated)
+        for old, new in changes.certain.items():
+            _follow_login(course, gradebook, old, new, result)
+        result.times = apply_listed_times(course)
+        people = {result.renamed.get(student, student): row for student, row in people.items()}
+        result.remarks += class_list.remarks(people) + class_list.encoding_notice()
     return result
 
 
@@ -69,10 +79,11 @@ def listed_times(
     course: Course, path: Path, students: StudentIndex, encoding: str = ""
 ) -> dict[str, datetime]:
     """By student, in UTC. A download doesn't say: its files are dated when it was made."""
-    class_list, times = class_list_in(course, read_table(path)), {}
+    class_list, times = class_list_in(course, read_table(path, encoding=encoding)), {}
     if class_list.column("submitted") is None:
         raise class_list.table.error("no_times")
-    for student, listed in identify_students(class_list, students).items():
+    earlier_ids = read_records(course, Records).renamed
+    for student, listed in identify_students(class_list, students, earlier_ids).items():
         try:
             if student not in students.students:
                 raise user_error("roster.row.stranger", id=student)
@@ -84,88 +95,46 @@ def listed_times(
     return times
 
 
-def identify_students(class_list: ClassList, known: StudentIndex) -> dict[str, ListedPerson]:
-    """Each row by its student's id. It raises with every row that is in doubt."""
-    people = class_list.people()
-    if not people:
-        raise class_list.table.error("no_students")
-    has_emails = any(each.email for each in people)
-    if class_list.id_column is None and not has_emails and not known.students:
-        raise class_list.table.error("no_ids", known=", ".join(class_list.table.headings[:30]))
-    finder = _StudentFinder(people, known)
-    found: dict[str, ListedPerson] = {}
-    first: dict[tuple[str, str], ListedPerson] = {}
-    problems = []
-    for listed in people:
-        try:
-            student = finder.find_id(listed, class_list.known_student(listed.lms_id))
-            for key in (("id", student.casefold()), ("lms", listed.lms_id)):
-                earlier = first.setdefault(key, listed) if key[1] else listed
-                if replace(earlier, row=listed.row) != listed:
-                    raise BadRow("twice", id=key[1], other=earlier.row)
-            found.setdefault(student, listed)
-        except BadRow as problem:
-            problems.append(say("roster.row.problem", row=listed.row, cause=problem))
-    if problems:
-        lines = problems[:_MAX_PROBLEMS]
-        if len(problems) > _MAX_PROBLEMS:
-            lines.append(say("lms.more", count=len(problems) - _MAX_PROBLEMS))
-        raise class_list.table.error("bad_rows", rows="\n".join(f"  {line}" for line in lines))
-    return found
+def encoding_lines(course: Course, path: Path, encoding: str = "") -> list[str]:
+    """What to say of a list of people that is not Unicode."""
+    return class_list_in(course, read_table(path, encoding=encoding)).encoding_notice()
 
 
-class _StudentFinder:
-    """A student keeps the id that they have, since their work is filed under it."""
-
-    def __init__(self, people: list[ListedPerson], known: StudentIndex) -> None:
-        self.known = known
-        self.has_ids = any(each.id for each in people)
-        self.listed_by_id = {student for each in people for student in known.with_id(each.id)}
-        self.emails = Counter(email for _, email in {(p.id, p.email.casefold()) for p in people})
-
-    def find_id(self, listed: ListedPerson, by_lms_id: str | None) -> str:
-        if listed.id and len(same := self.known.with_id(listed.id)) == 1:
-            return same.pop()
-        if by_lms_id and by_lms_id in self.known.students:
-            return by_lms_id
-        same = self.known.with_email(listed.email) - self.listed_by_id
-        if len(same) == 1 and self.emails[listed.email.casefold()] == 1:
-            return same.pop()
-        if listed.id:
-            return self._new_id(listed.id)
-        if listed.email and not self.has_ids:
-            return self._id_from_email(listed)
-        name = listed.first_name + listed.last_name
-        if len(same := self.known.with_name(name) - self.listed_by_id) > 1:
-            raise BadRow("namesakes", students=self.known.labels(same))
-        if not same:
-            raise BadRow("no_id")
-        return same.pop()
-
-    def _id_from_email(self, listed: ListedPerson) -> str:
-        login = listed.email.partition("@")[0].lower()
-        for student in self.known.with_id(login):
-            email = self.known.students[student].email.casefold()
-            if email in ("", listed.email.casefold()):
-                return student
-            raise BadRow("other_email", id=student, email=email)
-        # Their login may be other than their address, and then this would enrol them twice.
-        namesakes = self.known.with_name(listed.first_name + listed.last_name)
-        if unsure := {each for each in namesakes if not self.known.students[each].email}:
-            raise BadRow("maybe_known", students=self.known.labels(unsure))
-        return self._new_id(login)
-
-    def _new_id(self, name: str) -> str:
-        if _ROUNDED.fullmatch(name):
-            raise BadRow("rounded", id=name)
-        if not _ID.fullmatch(name):
-            raise BadRow("bad_id", id=name[:130])
-        if name.isdigit() and (others := self.known.with_digits(name) - self.listed_by_id):
-            raise BadRow("zeros", id=name, students=self.known.labels(others))
-        return name
+def _compared(
+    class_list: ClassList, people: Mapping[str, ListedPerson], known: StudentIndex
+) -> RosterResult:
+    column = class_list.id_column
+    heading = "" if column is None else class_list.table.headings[column]
+    result = RosterResult(class_list.kind, heading, may_have_staff=class_list.may_have_staff)
+    for student, listed in people.items():
+        old = known.students.get(student)
+        new = _merged(old or Student(student), listed)
+        if not old:
+            result.added.append(new)
+            if not listed.id and (heading or not listed.email):
+                result.without_id.append(new)
+        elif new != old:
+            result.updated.append(new)
+        else:
+            result.unchanged.append(new)
+    result.absent = [each for each in known.students.values() if each.id not in people]
+    return result
 
 
 def _merged(student: Student, listed: ListedPerson) -> Student:
     new = Student(student.id, listed.first_name, listed.last_name, listed.email or student.email)
     is_same_name = new.name and new.spellings & student.spellings and not listed.last_name
     return replace(student, email=new.email) if is_same_name or not new.name else new
+
+
+def _follow_login(
+    course: Course, gradebook: Gradebook, old: str, new: str, result: RosterResult
+) -> None:
+    if result.on_hub or assignments_with_work(course, new):
+        result.kept_ids[old] = new
+        return
+    rename_student(course, gradebook, old, new)
+    result.renamed[old] = new
+    result.updated += [each for each in result.unchanged if each.id == old]
+    result.unchanged = [each for each in result.unchanged if each.id != old]
+    result.remarks += settings_notices(course, old, new)

@@ -10,16 +10,23 @@ from pathlib import Path
 from nbgrader import api
 from sqlalchemy.exc import DatabaseError
 
+from statelab_grader.course.directory import database_file, database_url
 from statelab_grader.course.folder import Course
 from statelab_grader.course.gradebook.cells import update_cells
+from statelab_grader.course.gradebook.files import (
+    bring_in_stray,
+    database_error,
+    require_gradebook,
+)
 from statelab_grader.course.gradebook.grades import Grades
+from statelab_grader.course.gradebook.student_rows import StudentRows
 from statelab_grader.course.students import Student
 from statelab_grader.grading.key import AnswerKey
 from statelab_grader.locale import user_error
 from statelab_grader.statelab_api import replacing
 
 
-class Gradebook(Grades):
+class Gradebook(Grades, StudentRows):
     """Adds the students, the deadlines and the assignments' cells to the grades."""
 
     def students(self) -> list[Student]:
@@ -85,7 +92,7 @@ class Gradebook(Grades):
 
 @contextlib.contextmanager
 def open_gradebook(course: Course) -> Iterator[Gradebook]:
-    if (path := _database_file(course)) and not path.exists():
+    if (path := _checked_file(course)) and not path.exists():
         raise user_error("course.no_gradebook", root=course.root)
     with _connect(course, course.directory.db_url) as gradebook:
         yield Gradebook(gradebook, course.config)
@@ -93,20 +100,24 @@ def open_gradebook(course: Course) -> Iterator[Gradebook]:
 
 def create_gradebook(course: Course) -> None:
     """One that is there stays as it is."""
-    path, search_path = _database_file(course), os.environ.get("PATH", os.defpath)
+    path, search_path = _checked_file(course), os.environ.get("PATH", os.defpath)
     # nbgrader stamps a new database by running `alembic`, though no environment may be active.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), search_path])
     with contextlib.ExitStack() as stack:
         stack.callback(os.environ.update, PATH=search_path)
         url = course.directory.db_url
         if path and not path.exists():
-            url = f"sqlite:///{stack.enter_context(replacing(path))}"
+            url = database_url(stack.enter_context(replacing(path)))
         stack.enter_context(_connect(course, url))
 
 
-def _database_file(course: Course) -> Path | None:
-    url = course.directory.db_url
-    return Path(url.removeprefix("sqlite:///")) if url.startswith("sqlite:///") else None
+def _checked_file(course: Course) -> Path | None:
+    """It may not exist yet. None for a database on a server."""
+    if path := database_file(course.directory.db_url):
+        bring_in_stray(course, path)
+        if path.exists():
+            require_gradebook(path)
+    return path
 
 
 @contextlib.contextmanager
@@ -115,4 +126,4 @@ def _connect(course: Course, url: str) -> Iterator[api.Gradebook]:
         with api.Gradebook(url, course.directory.course_id or "default_course") as gradebook:
             yield gradebook
     except DatabaseError as error:
-        raise user_error("course.database", cause=error.orig) from error
+        raise database_error(database_file(url), error.orig) from error
