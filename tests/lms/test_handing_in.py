@@ -140,7 +140,7 @@ def test_no_path_in_an_archive_leads_out_of_its_students_folder(course, tmp_path
     take_in(course, dict.fromkeys([*names, f"ann/{'긴' * 200}.ipynb"], "text"))
     new = {path for path in tmp_path.rglob("*") if path.is_file()} - before
     new -= {tmp_path / "download.zip"}
-    assert len(new) == 6
+    assert len([path for path in new if path.name != ".imported.json"]) == 6
     assert all(path.is_relative_to(course.path("submitted", NAME, "ann")) for path in new)
 
 

@@ -42,7 +42,7 @@ def handout(
 
 def import_(
     assignment: AssignmentArgument,
-    download: Annotated[Path, argument("ZIP", "lms.help.download")],
+    download: Annotated[Path | None, argument("[ZIP]", "importing.help.download")] = None,
     times: Annotated[Path | None, option("FILE", "lms.help.times")] = None,
     encoding: EncodingOption = "",
     course: CourseOption = Path(),
@@ -53,9 +53,11 @@ def import_(
         from statelab_grader.workflows.import_summary import import_summary
         from statelab_grader.workflows.import_work import import_work
 
+    if not download and not times:
+        raise user_error("importing.done.no_download")
     opened = open_course(course)
     (name,) = opened.find_assignments(assignment)
     result = import_work(opened, name, download, times, encoding)
-    summaries.show(import_summary(result, name))
-    if not result.changes:
+    summaries.show(import_summary(result, name, has_download=download is not None))
+    if download and not result.changes and not result.times.timed:
         raise user_error("importing.done.nothing", path=download)

@@ -47,7 +47,7 @@ def rename_in_records(course: Course, old: str, new: str) -> None:
     extended = {(name, new if student == old else student) for name, student in records.extended}
     records.extended = sorted(extended)
     renamed = {was: new if now == old else now for was, now in records.renamed.items()}
-    records.renamed = {was: now for was, now in (renamed | {old: new}).items() if was != now}
+    records.renamed = {was: now for was, now in (renamed | {old: new}).items() if was != new}
     write_records(course, records)
 
 

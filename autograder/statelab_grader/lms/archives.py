@@ -10,6 +10,7 @@ import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from statelab_grader.locale import say, user_error
@@ -34,6 +35,7 @@ class Member:
     parts: tuple[str, ...]  # its path, with nothing in it that could lead out of a folder
     size: int
     read: Callable[[], bytes]
+    dated: datetime | None = None  # by its zip, in an unknown zone
 
     @property
     def name(self) -> str:
@@ -67,7 +69,7 @@ def open_members(path: Path, budget: UnpackBudget) -> Iterator[list[Member]]:
                 members = list(_in_folder(path, budget))
             elif path.suffix.lower() == ".ipynb":
                 read = functools.partial(_read_file, path)
-                members = [Member(_safe_parts(path.name), size, read)]
+                members = [Member(_safe_parts(_decoded(os.fsencode(path.name))), size, read)]
             else:
                 UnpackBudget(path).spend(size, 0)  # before even its list of files is read
                 archive = stack.enter_context(zipfile.ZipFile(path))
@@ -101,7 +103,7 @@ def too_large(name: str, max_bytes: int) -> Unreadable:
 
 def _in_folder(folder: Path, budget: UnpackBudget) -> Iterator[Member]:
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not _is_junk(name))
+        folders[:] = sorted(name for name in folders if not is_junk(name))
         for path in (Path(parent, name) for name in sorted(names)):
             if stat.S_ISREG((about := path.lstat()).st_mode):  # a link could lead to the answers
                 budget.spend(about.st_size, 1)
@@ -124,15 +126,23 @@ def _in_zip(
         if not name.endswith(("/", "\\")) and not stat.S_ISLNK(entry.external_attr >> 16):
             read = functools.partial(_read_entry, archive, entry, name)
             if parts := _safe_parts(name):
-                members.append(Member((*folder, *parts), entry.file_size, read))
+                members.append(Member((*folder, *parts), entry.file_size, read, _date_of(entry)))
     return members
+
+
+def _date_of(entry: zipfile.ZipInfo) -> datetime | None:
+    """A program that keeps no dates writes the earliest that a zip can hold, or an invalid one."""
+    try:
+        return datetime(*entry.date_time) if entry.date_time[0] > 1980 else None
+    except ValueError:
+        return None
 
 
 def _safe_parts(name: str) -> tuple[str, ...]:
     """Junk has none."""
     parts = re.split(r"[/\\]", unicodedata.normalize("NFC", name))
     parts = [part for part in parts if part.strip(". ")]
-    if not parts or any(map(_is_junk, parts)):
+    if not parts or any(map(is_junk, parts)):
         return ()
     *folders, file = (re.sub(r'[\x00-\x1f\x7f-\x9f<>:"|?*]', "_", part) for part in parts)
     return (*folders[:_MAX_FOLDERS], file)
@@ -146,8 +156,9 @@ def shorten_name(part: str) -> str:
     return encoded.decode(errors="ignore").strip(". ") or "_"
 
 
-def _is_junk(name: str) -> bool:
-    return name.startswith(".") or name in _JUNK
+def is_junk(name: str) -> bool:
+    """Moodle needs a first name, so a person with one name may be `. Name` there."""
+    return (name.startswith(".") and not name.startswith(". ")) or name in _JUNK
 
 
 def _decoded(name: bytes) -> str:
