@@ -18,7 +18,7 @@ from statelab_grader.course.folder import lock_course, open_course
 from statelab_grader.course.status import read_answer_key, read_status
 from statelab_grader.workflows import grade as batch
 from statelab_grader.workflows.grade_summary import Summary, show
-from statelab_grader.workflows.init import release
+from statelab_grader.workflows.releasing import release
 from support.courses import (
     EXERCISES,
     NAME,
@@ -158,7 +158,8 @@ def test_changed_added_and_removed_checks_are_graded_again(with_class, sandbox):
     edit_source(course, change)
     summary = Summary()
     summary.add(grade_course(course, sandbox)["cy"])
-    assert summary.changes == [f"{NAME}, cy: 5 → 8"]
+    (listed,) = summary.changes
+    assert listed.startswith(f"{NAME}, cy: 5 → 8. The points changed: double-check 1 → 3. The assi")
     assert totals(course) == {"ann": 8, "bo": 0, "cy": 8}
     release(course, NAME)
     assert "basket-new-check" in (course.path("release", NAME) / f"{NAME}.ipynb").read_text()

@@ -1,11 +1,12 @@
 """`statelab init` and `statelab grade`."""
 
+import itertools
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from statelab_grader.locale import say
+from statelab_grader.locale import say, user_error
 from statelab_grader.options import CourseOption, argument, option
 from statelab_grader.startup import importing_quickly
 
@@ -19,15 +20,24 @@ def init(
     folder: Annotated[Path, argument("DIR", "grading.help.folder")],
     lang: Annotated[str | None, option("CODE", "grading.help.lang")] = None,
     lessons: Annotated[list[str] | None, option("PATH", "grading.help.lessons")] = None,
-    update: Annotated[bool, typer.Option("--update", help=say("grading.help.update"))] = False,
+    update: Annotated[bool, typer.Option("--update", help=say("init.help.update"))] = False,
+    discard_edits: Annotated[
+        bool, typer.Option("--discard-edits", help=say("init.help.discard_edits"))
+    ] = False,
 ) -> None:
     with importing_quickly():
-        from statelab_grader.workflows.init import chosen_lessons, init_course
+        from statelab_grader.workflows.init import chosen_lessons, init_course, lessons_without_file
 
+    if discard_edits and not lessons:
+        raise user_error("init.discard_which")
     paths = chosen_lessons(folder, lessons or [], update=update)
-    for name, change in init_course(folder, *paths, language=lang, update=update):
+    changes = init_course(folder, *paths, language=lang, update=update, discard_edits=discard_edits)
+    if update and not lessons:
+        changes = itertools.chain(changes, lessons_without_file(folder))
+    for name, change in changes:
         print(say(f"init.{change}", name=name))
-    print(say("init.done", folder=folder))
+    if not (update or discard_edits):
+        print(say("init.done", folder=folder))
 
 
 def grade(

@@ -8,9 +8,10 @@ import json
 import shutil
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 
-from statelab_grader.course.folder import Course
+from statelab_grader.course.folder import Course, Submission
 from statelab_grader.locale import user_error
 from statelab_grader.statelab_api import StatelabError, from_data, to_data, write_file
 
@@ -23,12 +24,30 @@ _WHOLE_COURSE = ".course"  # no assignment's name starts with a dot
 class SeenScore:
     """A notebook's score and its parts, by which the next change is explained."""
 
-    total: float
     automatic: dict[str, float | None] = field(default_factory=dict)  # by grade id
     manual: dict[str, float | None] = field(default_factory=dict)
     extra_credit: dict[str, float] = field(default_factory=dict)
+    points: dict[str, float] = field(default_factory=dict)  # that could be earned, if known
+    work: str = ""  # the digest of the submitted files, if known
     seconds_late: float = 0.0
     penalty: float = 0.0
+    handed_in: str = ""  # ISO 8601, in UTC
+    due: str = ""
+    extension: float = 0.0  # in seconds
+    policy: str = ""  # the settings of the late policy
+
+    @property
+    def earned(self) -> float:
+        scores = self.automatic | self.manual
+        return sum(filter(None, scores.values())) + sum(self.extra_credit.values())
+
+    @property
+    def total(self) -> float:
+        return round(self.earned - self.penalty, 6)  # the order of a sum is no change
+
+    @property
+    def is_complete(self) -> bool:
+        return None not in (self.automatic | self.manual).values()
 
 
 @dataclass(frozen=True)
@@ -57,14 +76,25 @@ def add_note(course: Course, student: str, assignment: str | None, text: str) ->
     add_entry(course, student, Entry(now(), assignment or "", text))
 
 
+def add_note_once(course: Course, student: str, assignment: str, text: str) -> None:
+    """For a state that each command finds again: not if it was noted since the last score."""
+    entries = reversed(_read(history_file(course, student, assignment)))
+    if text not in (note.text for note in takewhile(lambda entry: not entry.score, entries)):
+        add_note(course, student, assignment, text)
+
+
 def add_entry(course: Course, student: str, entry: Entry) -> None:
-    path = _path(course, student, entry.assignment)
+    path = history_file(course, student, entry.assignment)
     _write(path, [*_read(path), entry])
 
 
-def last_entry(course: Course, student: str, assignment: str, notebook: str) -> Entry | None:
-    entries = _read(_path(course, student, assignment))
-    return next((entry for entry in reversed(entries) if entry.notebook == notebook), None)
+def last_score(course: Course, submission: Submission) -> SeenScore | None:
+    entries = _read(history_file(course, submission.student, submission.assignment))
+    return next((e.score for e in reversed(entries) if e.notebook == submission.notebook), None)
+
+
+def students_with_history(course: Course) -> list[str]:
+    return sorted({file.parent.name for file in _folder(course, "").glob("*/*.json")})
 
 
 def read_history(course: Course, student: str) -> list[Entry]:
@@ -92,7 +122,7 @@ def _folder(course: Course, student: str) -> Path:
     return course.private / "history" / student
 
 
-def _path(course: Course, student: str, assignment: str) -> Path:
+def history_file(course: Course, student: str, assignment: str) -> Path:
     return _folder(course, student) / f"{assignment or _WHOLE_COURSE}.json"
 
 
@@ -100,9 +130,14 @@ def _read(path: Path) -> list[Entry]:
     try:
         data = json.loads(path.read_bytes())
         if data["format"] == FORMAT:
-            return from_data(_File, data).entries
+            entries = from_data(_File, data).entries
+            for entry in entries:
+                datetime.fromisoformat(entry.time)  # raises if it is damaged
+            return entries
     except FileNotFoundError:
         return []
+    except OSError as error:
+        raise user_error("lms.unreadable", path=path, cause=error.strerror) from None
     except (ValueError, LookupError, TypeError, StatelabError):
         raise user_error("history.damaged", path=path) from None
     raise user_error("history.newer", path=path)

@@ -79,7 +79,15 @@ def copy_receipts(submission: Submission, files: Mapping[str, bytes], *, is_grad
             write_if_changed(submission.feedback.with_name(name), files[name])
             if is_graded:
                 write_if_changed(submission.autograded.with_name(name), files[name])
+        elif is_graded:
+            submission.autograded.with_name(name).unlink(missing_ok=True)
     write_missing_receipts(submission)
+
+
+def graded_receipts(submission: Submission) -> dict[str, bytes]:
+    """Those of the work that was last graded."""
+    paths = (submission.autograded.with_name(name) for name in RECEIPTS)
+    return {path.name: path.read_bytes() for path in paths if path.exists()}
 
 
 def write_missing_receipts(submission: Submission) -> None:

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from statelab_grader.course import status
@@ -11,11 +11,13 @@ from statelab_grader.course.deadlines import apply_deadlines
 from statelab_grader.course.folder import Course, Submission
 from statelab_grader.course.gradebook import Gradebook, open_gradebook
 from statelab_grader.course.gradebook.grades import Marks
+from statelab_grader.course.history import Entry, add_note_once, last_score
+from statelab_grader.course.score_changes import notice_changes, record_changes
 from statelab_grader.grading.autograded import as_bytes
 from statelab_grader.grading.key import AnswerKey, digest_of
 from statelab_grader.grading.pipeline import Graded, grade_files
 from statelab_grader.grading.results import Note, NotGraded, Results, note, read_results
-from statelab_grader.grading.work import read_files, submitted_at
+from statelab_grader.grading.work import RECEIPTS, read_files, submitted_at
 from statelab_grader.locale import say
 from statelab_grader.reports import feedback
 from statelab_grader.sandbox.client import Sandbox
@@ -31,6 +33,7 @@ class GradingResult:
     repairs: tuple[Note, ...] = ()
     attention: tuple[Note, ...] = ()
     before: float | None = None  # the gradebook's total until now
+    changes: tuple[Entry, ...] = ()  # what this added to the student's history
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ def grade_all(
         keys = {notebook: status.read_answer_key(course, *notebook) for notebook in notebooks}
         known = {notebook for notebook in notebooks if gradebook.has_notebook(*notebook)}
         before = {  # first, since following the source may drop a check and its scores
-            each: marks.total
+            each: marks
             for each in submissions
             if (each.assignment, each.notebook) in known
             and (marks := gradebook.marks(each))
@@ -85,7 +88,7 @@ def grade_all(
             return attempt_grading(course, submission, key, sandbox, force=force)
 
         for finished in _in_parallel(work_on, submissions, jobs):
-            yield replace(_store(finished, gradebook), before=before.get(finished.submission))
+            yield _store(course, gradebook, finished, before.get(finished.submission))
 
 
 def attempt_grading(
@@ -109,32 +112,59 @@ def attempt_grading(
         return GradingAttempt(submission, files, earlier, problem=NotGraded(cause, key.language))
 
 
-def record_grades(finished: GradingAttempt, gradebook: Gradebook) -> tuple[Results, Marks]:
-    results = finished.graded.results if finished.graded else finished.earlier
-    assert results
-    is_new_work = finished.earlier is None or finished.earlier.work != results.work
-    at = submitted_at(finished.files)
-    marks = gradebook.record(finished.submission, results, at, is_new_work=is_new_work)
-    finished.submission.problem.unlink(missing_ok=True)
-    return results, marks
-
-
-def _store(finished: GradingAttempt, gradebook: Gradebook) -> GradingResult:
-    submission, files, problem = finished.submission, finished.files, finished.problem
-    if problem:
+def _store(
+    course: Course, gradebook: Gradebook, finished: GradingAttempt, before: Marks | None
+) -> GradingResult:
+    submission, files, earlier = finished.submission, finished.files, finished.earlier
+    is_regraded = finished.graded is not None
+    changes = notice_changes(course, gradebook, submission, before, is_regraded=is_regraded)
+    total = before.total if before else None
+    if problem := finished.problem:
+        kept = gradebook.marks(submission) if earlier else None
+        entry = f"history.cause.{'problem_after_grade' if kept else 'problem'}"
+        text = say(entry, cause=problem.cause.text)
+        add_note_once(course, submission.student, submission.assignment, text)
         status.save_problem(submission, files, problem.cause)
         feedback.write_problem(submission, problem)
         status.copy_receipts(submission, files, is_graded=False)
-        earlier = gradebook.marks(submission) if finished.earlier else None
-        return GradingResult(submission, "problem", earlier, attention=(problem.cause,))
-    results, marks = record_grades(finished, gradebook)
-    feedback.write_feedback(submission, results, marks, force=finished.graded is not None)
+        attention: tuple[Note, ...] = (problem.cause,)
+        return GradingResult(submission, "problem", kept, 0.0, (), attention, total, (*changes,))
+
+    results = finished.graded.results if finished.graded else earlier
+    assert results
+    is_new_work = _is_new_work(course, finished, results)
+    marks = gradebook.record(submission, results, submitted_at(files), is_new_work=is_new_work)
+    has_new_key = earlier is not None and earlier.key != results.key
+    changes += record_changes(
+        course,
+        gradebook,
+        submission,
+        marks,
+        results,
+        is_new_work=is_new_work,
+        has_new_key=has_new_key,
+    )
+    submission.problem.unlink(missing_ok=True)
+    feedback.write_feedback(submission, results, marks, force=is_regraded)
     if finished.graded:
         write_file(submission.autograded, as_bytes(finished.graded.notebook))
     status.copy_receipts(submission, files, is_graded=True)
-    state: Literal["graded", "unchanged"] = "graded" if finished.graded else "unchanged"
+    state: Literal["graded", "unchanged"] = "graded" if is_regraded else "unchanged"
     attention = (*results.flags, *marks.attention)
-    return GradingResult(submission, state, marks, results.points, results.repairs, attention)
+    return GradingResult(
+        submission, state, marks, results.points, results.repairs, attention, total, (*changes,)
+    )
+
+
+def _is_new_work(course: Course, finished: GradingAttempt, results: Results) -> bool:
+    """The same files with another time of hand-in are not."""
+    if finished.earlier is None:
+        last = last_score(course, finished.submission)
+        return last is None or last.work != results.work
+    if finished.earlier.work == results.work:
+        return False
+    work = {name: content for name, content in finished.files.items() if name not in RECEIPTS}
+    return finished.earlier.work != digest_of(work | status.graded_receipts(finished.submission))
 
 
 def _in_parallel(

@@ -8,12 +8,13 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
-from statelab_grader.course.folder import Course, Submission, lock_course
+from statelab_grader.course.folder import Course, lock_course
 from statelab_grader.grading.results import printable
 from statelab_grader.locale import say
 from statelab_grader.options import processor_count
 from statelab_grader.sandbox.client import Sandbox
 from statelab_grader.workflows.grade import GradingResult, grade_all, open_sandbox
+from statelab_grader.workflows.summaries import label, score_changes, subject
 
 _COLUMNS = ("graded", "unchanged", "problem", "manual")
 _MAX_REPAIRS = 30
@@ -29,7 +30,7 @@ class Summary:
     attention: list[str] = field(default_factory=list)
 
     def add(self, done: GradingResult) -> None:
-        name = _label(done.submission)
+        name = label(done.submission.assignment, done.submission.notebook)
         about = {"assignment": name, "student": done.submission.student}
         self.counts[name][done.state] += 1
         entry = "flagged"
@@ -39,9 +40,7 @@ class Summary:
             self.counts[name]["manual"] += not done.marks.is_complete
             self.scores[name].append(done.marks.total)
             self.points[name] = done.points
-            if done.before is not None and done.before != done.marks.total:
-                old, new = (f"{round(total, 2):g}" for total in (done.before, done.marks.total))
-                self.changes.append(say("summary.change", **about, old=old, new=new))
+        self.changes += score_changes(done.submission, done.changes)
         for note in done.attention:
             self.attention.append(say(f"summary.{entry}", **about, text=note.text))
         for note in done.repairs if done.state == "graded" else ():
@@ -58,13 +57,14 @@ def grade_with_progress(
     allow_unconfined: bool = False,
 ) -> Summary:
     console, summary = Console(stderr=True, markup=False, highlight=False), Summary()
-    if not (submissions := course.submissions(assignment)):
+    if not course.submissions(assignment):
         return summary
     if warning := open_sandbox(sandbox, course, allow_unconfined=allow_unconfined):
         console.print(warning, style="yellow", soft_wrap=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     with lock_course(course, lambda: console.print(say("grading.waiting"))), bar:
+        submissions = course.submissions(assignment)  # what it waited for may have changed them
         task = bar.add_task(say("grading.progress"), total=len(submissions))
         for done in grade_all(
             course, submissions, sandbox, jobs=jobs or processor_count(), force=force
@@ -87,7 +87,8 @@ def show(summary: Summary, course: Course) -> None:
         repairs[_MAX_REPAIRS:] = [more]
     strays = [say("summary.stray", path=_relative_path(path)) for path in course.stray_files()]
     attention = sorted(summary.attention) + strays
-    sections = {"changes": sorted(summary.changes), "repairs": repairs, "attention": attention}
+    changes = sorted(summary.changes, key=subject)
+    sections = {"changes": changes, "repairs": repairs, "attention": attention}
     for heading, lines in sections.items():
         if lines:
             console.print(f"\n{say(f'summary.{heading}')}", style="bold")
@@ -113,10 +114,6 @@ def _table(summary: Summary) -> Table:
             mean = say(entry, score=average, points=f"{summary.points[name]:g}")
         table.add_row(name, *(str(counts[column] or "–") for column in _COLUMNS), mean)
     return table
-
-
-def _label(submission: Submission) -> str:
-    return "/".join(dict.fromkeys([submission.assignment, submission.notebook]))
 
 
 def _relative_path(path: Path) -> Path:

@@ -6,8 +6,8 @@ from statelab_grader.course.dates import format_datetime
 from statelab_grader.course.deadlines import apply_deadlines
 from statelab_grader.course.folder import Course, lock_course
 from statelab_grader.course.gradebook import open_gradebook
-from statelab_grader.workflows.init import release
 from statelab_grader.workflows.output import write_zip
+from statelab_grader.workflows.releasing import release
 
 
 def write_handout(course: Course, assignment: str, path: Path) -> tuple[list[str], str]:

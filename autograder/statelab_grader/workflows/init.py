@@ -1,25 +1,17 @@
 """Makes an nbgrader course from lesson files, or adds lessons to one."""
 
 import contextlib
-import io
-import logging
 import re
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
 
 from nbformat import NotebookNode
-from nbgrader.converters import GenerateAssignment, NbGraderException
-from nbgrader.coursedir import CourseDirectory
 
 from statelab_grader.course.folder import CONFIG_FILE, Course, lock_course, open_course
-from statelab_grader.course.gradebook import create_gradebook, open_gradebook
-from statelab_grader.course.points import with_points
-from statelab_grader.course.status import read_answer_key
-from statelab_grader.grading.python_cells import same_code
+from statelab_grader.course.gradebook import create_gradebook
+from statelab_grader.course.points import configured_points
+from statelab_grader.course.source_edits import read_lesson_records
 from statelab_grader.lessons import bundled_lessons, lesson_files, read_lesson, source_notebook
-from statelab_grader.lessons.building import notebook_json
 from statelab_grader.lessons.files import named_lessons
 from statelab_grader.lessons.translating.translations import languages
 from statelab_grader.locale import user_error
@@ -29,8 +21,10 @@ from statelab_grader.statelab_api import (
     read_notebook,
     write_file,
 )
+from statelab_grader.workflows.releasing import release
+from statelab_grader.workflows.sources import InitChange, put_lesson, reprice_lesson
 
-InitChange = Literal["added", "same", "kept", "updated", "updated_checks"]
+__all__ = ["chosen_lessons", "init_course", "lessons_without_file", "release"]
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -38,8 +32,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 def chosen_lessons(folder: Path, wanted: Sequence[str], *, update: bool = False) -> list[Path]:
     """The files for `--lessons`: each a path, or names or numbers of bundled lessons."""
     if not wanted and update:
-        present = open_course(folder).assignments()
-        return [file for file in lesson_files(bundled_lessons()) if file.stem in present]
+        return [file for file in _lesson_files(open_course(folder)).values() if file]
     paths = [] if wanted else [bundled_lessons()]
     for choice in wanted:
         if Path(choice).exists() or not re.fullmatch(r"[\w, ]+", choice):
@@ -50,22 +43,28 @@ def chosen_lessons(folder: Path, wanted: Sequence[str], *, update: bool = False)
 
 
 def init_course(
-    folder: Path, *lessons: Path, language: str | None = None, update: bool = False
+    folder: Path,
+    *lessons: Path,
+    language: str | None = None,
+    update: bool = False,
+    discard_edits: bool = False,
 ) -> Iterator[tuple[str, InitChange]]:
-    """Yield each lesson's name when it is done. Only `update` replaces a source notebook."""
-    notebooks = {}
+    """Yield each lesson's name when it is done. Only the last two options replace a notebook."""
+    notebooks: dict[str, tuple[Path, NotebookNode]] = {}
     existing = open_course(folder) if (folder / CONFIG_FILE).is_file() else None
     in_use = _lesson_languages(existing) if existing else {}
     usual = next(iter(in_use.values()), DEFAULT_LANGUAGE)
     for path in lessons:
         if not (files := lesson_files(path)):
             raise user_error("init.no_lessons", path=path)
-        for lesson in map(read_lesson, files):
+        for file in files:
+            lesson = read_lesson(file)
             # A private lesson may exist in one language only.
             default = usual if usual in languages(lesson) else lesson.language
-            chosen = language or in_use.get(lesson.name, default)
-            priced = with_points(lesson, existing) if existing else lesson
-            notebooks[lesson.name] = source_notebook(priced, chosen)
+            notebook = source_notebook(lesson, language or in_use.get(lesson.name, default))
+            if existing:  # so that a mistake in them stops this before anything has changed
+                configured_points(existing, lesson.name, notebook)
+            notebooks[lesson.name] = file, notebook
     try:
         _write_config(folder)
     except OSError as error:
@@ -74,27 +73,31 @@ def init_course(
     with lock_course(course):
         create_gradebook(course)
         (course.root / course.directory.submitted_directory).mkdir(exist_ok=True)
-        for name, notebook in notebooks.items():
-            yield name, _add_lesson(course, name, notebook, update)
+        for name, (file, notebook) in notebooks.items():
+            yield name, put_lesson(course, file, notebook, update=update, discard=discard_edits)
 
 
-def release(course: Course, assignment: str) -> None:
-    """`nbgrader generate_assignment --force`, which here also works once work has been graded."""
-    with open_gradebook(course) as gradebook:
-        for notebook in course.notebooks(assignment):
-            if gradebook.has_notebook(assignment, notebook):
-                gradebook.update_notebook(assignment, read_answer_key(course, assignment, notebook))
-    directory = CourseDirectory(config=course.config)
-    directory.assignment_id = assignment
-    # nbgrader logs the cause of a failure, and raises only a pointer to its log.
-    log, errors = logging.Logger("nbgrader", logging.ERROR), io.StringIO()
-    log.addHandler(logging.StreamHandler(errors))
-    try:
-        GenerateAssignment(directory, config=course.config, force=True, log=log).start()
-    except NbGraderException as error:
-        causes = re.findall(r"^[\w.]+(?:Error|Exception): .*", errors.getvalue(), re.MULTILINE)
-        cause = causes[-1] if causes else error
-        raise user_error("init.failed", name=assignment, cause=cause) from error
+def lessons_without_file(folder: Path) -> Iterator[tuple[str, InitChange]]:
+    """For a bare `--update`, the lessons that it can give only the course's points."""
+    course = open_course(folder)
+    with lock_course(course):
+        for name, file in _lesson_files(course).items():
+            if file is None:
+                yield name, "no_file_repriced" if reprice_lesson(course, name) else "no_file"
+
+
+def _lesson_files(course: Course) -> dict[str, Path | None]:
+    """Of each lesson in the course. None if it is gone, or was never recorded."""
+    bundled = {file.stem: file for file in lesson_files(bundled_lessons())}
+    records, lessons = read_lesson_records(course), _lesson_languages(course)
+    files: dict[str, Path | None] = {}
+    for name in course.assignments():
+        if name in records and records[name].path:
+            file = course.root / records[name].path
+            files[name] = file if file.is_file() else None
+        elif name in bundled or name in lessons:
+            files[name] = bundled.get(name)
+    return files
 
 
 def _lesson_languages(course: Course) -> dict[str, str]:
@@ -116,44 +119,3 @@ def _write_config(folder: Path) -> None:
         write_file(path, template.format(course_id=name).encode())
     elif b"statelab_grader.configure" not in (content := path.read_bytes()):
         write_file(path, content + (_TEMPLATES / "nbgrader_config_addition.txt").read_bytes())
-
-
-def _add_lesson(course: Course, name: str, notebook: NotebookNode, update: bool) -> InitChange:
-    source = course.path("source", name) / f"{name}.ipynb"
-    released = course.path("release", name) / source.name
-    content = notebook_json(notebook).encode()
-    change: InitChange
-    if not source.exists():
-        change = "added"
-    elif source.read_bytes() == content:
-        change = "same"
-    elif not update:
-        change = "kept"
-    else:
-        change = "updated_checks" if _checks_differ(source, notebook) else "updated"
-        backup = course.private / "replaced" / f"{name}-{time.strftime('%Y%m%d-%H%M%S')}.ipynb"
-        write_file(backup, source.read_bytes())
-        released.unlink(missing_ok=True)  # so that a run cut short here is finished by the next
-    if change not in ("same", "kept"):
-        write_file(source, content)
-    with open_gradebook(course) as gradebook:
-        is_known = gradebook.has_notebook(name, name)
-    if change == "added" or not (is_known and released.exists()):
-        release(course, name)
-    return change
-
-
-def _checks_differ(source: Path, new: NotebookNode) -> bool:
-    """Whether the same work could get another verdict from `new` than from the file."""
-    try:
-        before = _graded_code(read_notebook(source))
-    except UnreadableNotebook:
-        return True
-    after = _graded_code(new)
-    return not all(same_code(before.get(name, ""), code) for name, code in after.items())
-
-
-def _graded_code(notebook: NotebookNode) -> dict[str, str]:
-    code = (cell for cell in notebook.cells if cell.cell_type == "code")
-    cells = ((cell.metadata.get("nbgrader", {}), cell.source) for cell in code)
-    return {about.get("grade_id"): source for about, source in cells if about.get("grade")}

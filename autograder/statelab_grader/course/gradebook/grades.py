@@ -7,7 +7,7 @@ queries slow down as a class grows. These take one transaction a submission, and
 import functools
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -19,6 +19,8 @@ from traitlets.config import Config
 from statelab_grader.course.folder import Submission
 from statelab_grader.grading.results import Note, Results, note
 
+_ASSIGNMENTS: Table = api.Assignment.__table__
+_SOURCES: Table = api.Notebook.__table__
 _STUDENTS: Table = api.Student.__table__
 _SUBMISSIONS: Table = api.SubmittedAssignment.__table__
 _NOTEBOOKS: Table = api.SubmittedNotebook.__table__
@@ -38,6 +40,11 @@ class Marks:
     seconds_late: float = 0.0
     penalty: float = 0.0
     unconfirmed: tuple[str, ...] = ()  # manual grades given to other work, checks or points
+    # For the history. The feedback page doesn't show them, and its stamp is made from `repr`.
+    automatic: Mapping[str, float | None] = field(default_factory=dict, repr=False)
+    handed_in: datetime | None = field(default=None, repr=False)
+    due: datetime | None = field(default=None, repr=False)
+    extension: timedelta = field(default=timedelta(), repr=False)
 
     @property
     def earned(self) -> float:
@@ -77,8 +84,9 @@ class Grades:
         self.extensions: dict[tuple[str, str], timedelta] = {}
         self._layouts: dict[tuple[str, str], _Layout] = {}
         quiet = logging.Logger("nbgrader", logging.ERROR)
-        self._late_policy = AssignLatePenalties(config=config, log=quiet)
-        self._late_policy.init_plugin()
+        self._penalties = AssignLatePenalties(config=config, log=quiet)
+        self._penalties.init_plugin()
+        self.late_policy = _policy_settings(config)
 
     def record(
         self, submission: Submission, results: Results, at: datetime | None, *, is_new_work: bool
@@ -111,7 +119,7 @@ class Grades:
                 _update(db, _NOTEBOOKS, [{"row": notebook.id, "flagged": True}])
 
             marks = _read_marks(db, layout, handed_in, notebook, comments)
-            penalty = self._penalty(submission.student, marks)
+            penalty = self.penalty(submission.student, marks.earned, marks.seconds_late)
             if penalty != notebook.late_submission_penalty:
                 _update(db, _NOTEBOOKS, [{"row": notebook.id, "late_submission_penalty": penalty}])
         return replace(marks, penalty=penalty or 0.0)
@@ -130,15 +138,45 @@ class Grades:
             comments = _cell_rows(db, _COMMENTS, notebook.id, layout.commented)
             return _read_marks(db, layout, handed_in, notebook, comments)
 
-    def forget_if_empty(self, submission: Submission) -> None:
-        """Remove the blank entry that `nbgrader autograde` makes first, and would show as 0."""
-        entry = self._gradebook.find_submission(submission.assignment, submission.student)
-        grades = [grade for notebook in entry.notebooks for grade in notebook.grades]
-        comments = [comment for notebook in entry.notebooks for comment in notebook.comments]
-        values = [v for g in grades for v in (g.auto_score, g.manual_score, g.extra_credit)]
-        values += [entry.extension, *(comment.manual_comment for comment in comments)]
-        if all(value is None for value in values):
-            self._gradebook.remove_submission(submission.assignment, submission.student)
+    def penalty(self, student: str, earned: float, seconds_late: float) -> float | None:
+        """By the present policy. None, as in nbgrader, if there is none to apply."""
+        if seconds_late <= 0:
+            return None
+        penalty = self._penalties.plugin_inst.late_submission_penalty(student, earned, seconds_late)
+        return None if penalty is None else max(0.0, min(float(penalty), earned))
+
+    def update_penalty(self, submission: Submission, marks: Marks) -> Marks:
+        """Make it follow `marks`, which the gradebook has just given, and the present policy."""
+        penalty = self.penalty(submission.student, marks.earned, marks.seconds_late)
+        if (penalty or 0.0) != marks.penalty:
+            layout = self._layout(submission)
+            with self._gradebook.engine.begin() as db:
+                entry = self._save_submission(db, submission, layout, None)
+                notebook = _row(db, _NOTEBOOKS, assignment_id=entry.id, notebook_id=layout.notebook)
+                assert notebook
+                _update(db, _NOTEBOOKS, [{"row": notebook.id, "late_submission_penalty": penalty}])
+        return replace(marks, penalty=penalty or 0.0)
+
+    def late_notebooks(self) -> list[tuple[str, str, str]]:
+        """The assignment, student and notebook of all that came in after the class's deadline."""
+        query = (
+            select(_ASSIGNMENTS.c.name, _SUBMISSIONS.c.student_id, _SOURCES.c.name)
+            .join_from(_SUBMISSIONS, _ASSIGNMENTS)
+            .join(_SOURCES, _SOURCES.c.assignment_id == _ASSIGNMENTS.c.id)
+            .where(_SUBMISSIONS.c.timestamp > _ASSIGNMENTS.c.duedate)
+        )
+        with self._gradebook.engine.connect() as db:
+            return [tuple(row) for row in db.execute(query)]
+
+    def place_of_grade(self, grade_id: str) -> tuple[str, str, str] | None:
+        """The assignment, student and notebook of one of Formgrader's grades."""
+        try:
+            grade = self._gradebook.find_grade_by_id(grade_id)
+            return grade.assignment.name, grade.student.id, grade.notebook.name
+        except api.MissingEntry:
+            return None
+        finally:
+            self._gradebook.db.rollback()
 
     def _layout(self, submission: Submission, name: str = "") -> _Layout:
         place = (submission.assignment, name or submission.notebook)
@@ -179,12 +217,11 @@ class Grades:
         assert row
         return row
 
-    def _penalty(self, student: str, marks: Marks) -> float | None:
-        if marks.seconds_late <= 0:
-            return None
-        policy = self._late_policy.plugin_inst
-        penalty = policy.late_submission_penalty(student, marks.earned, marks.seconds_late)
-        return None if penalty is None else max(0.0, min(float(penalty), marks.earned))
+
+def _policy_settings(config: Config) -> str:
+    settings = {name: value for name, value in config.Term.items() if name.startswith("late_")}
+    settings |= config.LateSubmissionPlugin
+    return ", ".join(f"{name} = {value}" for name, value in sorted(settings.items()))
 
 
 def _read_marks(
@@ -215,6 +252,10 @@ def _read_marks(
         seconds_late=max(0.0, late.total_seconds()),
         penalty=notebook.late_submission_penalty or 0.0,
         unconfirmed=tuple(cell for cell in adjusted if grades[cell].needs_manual_grade),
+        automatic={cell: grade.auto_score for cell, grade in grades.items()},
+        handed_in=handed_in.timestamp,
+        due=layout.due,
+        extension=handed_in.extension or timedelta(),
     )
 
 
