@@ -88,7 +88,7 @@ def test_changing_a_date_an_extension_or_the_policy_updates_scores_and_feedback(
 
     def exported(**changes):
         export_grades(configured(course, **TERM | changes), course.root / "g.csv")
-        return rows_of(course.root / "g.csv")[1][3:]
+        return rows_of(course.root / "g.csv")[1][3:8]
 
     feedback = course.submission(NAME, "ann").feedback
     assert exported() == ["6.4", "8", "late", "33", "1.6"]

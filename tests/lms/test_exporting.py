@@ -20,6 +20,7 @@ from support.downloads import (
     WORKSHEET,
     configured,
     enrol,
+    enrol_as_of,
     grade_by_hand,
     rows_of,
     take_in,
@@ -89,7 +90,6 @@ def test_canvas_gets_its_own_ids_column_and_points_and_feedback_that_opens(cours
         ["Student", "ID", "SIS Login ID", "Section", f"{NAME} (901)"],
         ["Points Possible", "", "", "", "16"],
         ["'=1+1, Ann_2_x", "4101", "ann", "", "14"],
-        ["김, 가나", "4102", "kim1", "", ""],
         ["김, 가나", "4103", "kim2", "", "0"],
     ]
     # Canvas takes the first two numbers between underscores for the user and the upload.
@@ -107,7 +107,7 @@ def test_canvas_gets_its_own_ids_column_and_points_and_feedback_that_opens(cours
 
 def test_moodle_gets_its_worksheet_back_scaled_and_without_touching_comments(course, sandbox):
     course = configured(course, timezone="UTC", due={"01": "2027-03-16"}, late_percent_per_day=10)
-    enrol(course, WORKSHEET)
+    enrol_as_of(course, WORKSHEET, "2024-01-02 03:04Z")
     take_in(course, {f"x_{n}_assignsubmission_file/a.ipynb": solved() for n in (71, 72)})
     grade_course(course, sandbox)
     grade_by_hand(course, "ann", 3)
@@ -116,9 +116,8 @@ def test_moodle_gets_its_worksheet_back_scaled_and_without_touching_comments(cou
     rows, feedback = export(course, "moodle")
     assert rows == [
         ["Identifier", "Full name", "Grade", "Late penalty", "Last modified (grade)"],
-        ["Participant 71", "Ann Invented", "100", "", ""],
-        ["Participant 72", "가나 김", "90", "10", "Thursday, 18 March 2027, 1:00 PM"],
-        ["Participant 73", "가나 김", "", "", ""],
+        ["Participant 71", "Ann Invented", "100", "", "2024-01-02 03:04 +0000"],
+        ["Participant 72", "가나 김", "90", "10", "2027-03-18 13:00 +0000"],
     ]
     assert [name.split("_", 4)[1:] for name in feedback] == [
         [number, "assignsubmission", "file", f"{NAME}-feedback.html"] for number in ("71", "72")
@@ -134,8 +133,7 @@ def test_a_korean_moodle_gets_its_own_headings_back_and_its_times_are_read(cours
 
     assert export(course, "moodle")[0] == [
         ["식별자", "Full name", "성적", "Late penalty", "마지막 수정됨(성적)"],
-        ["참가자72", "김 가나", "90", "10", "2027년 3월 18일, 목요일, 오후 1:00"],
-        ["참가자73", "김 가나", "", "", ""],
+        ["참가자72", "김 가나", "90", "10", "2027-03-18 13:00 +0000"],
     ]
 
 

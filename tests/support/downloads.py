@@ -3,13 +3,17 @@
 import csv
 import io
 import json
+import os
 import zipfile
+from datetime import datetime
 
 from statelab_grader.course.folder import open_course
 from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.workflows.export import export_grades
+from statelab_grader.workflows.export_summary import export_summary
 from statelab_grader.workflows.import_work import import_work
 from statelab_grader.workflows.roster import import_roster
-from support.courses import NAME
+from support.courses import NAME, RIGHT, notebook_with
 from support.gradebooks import nbgraders_gradebook
 
 CANVAS = f"""\
@@ -58,6 +62,13 @@ def enrol(course, content, name="roster.csv", **options):
     return import_roster(course, saved(course, name, content), **options)
 
 
+def enrol_as_of(course, content, time):
+    """With a list that was downloaded at that time."""
+    path, seconds = saved(course, "roster.csv", content), datetime.fromisoformat(time).timestamp()
+    os.utime(path, (seconds, seconds))
+    return import_roster(course, path)
+
+
 def take_in(course, files, times=None):
     download = saved(course, "download.zip", files if isinstance(files, bytes) else zipped(files))
     return import_work(course, NAME, download, times and saved(course, "times.csv", times))
@@ -86,6 +97,18 @@ def submitted(course):
 
 def rows_of(path):
     return list(csv.reader(io.StringIO(path.read_text(encoding="utf-8-sig"), newline="")))
+
+
+def six_of_eight():
+    """Every check passes, and no written answer waits for a grade."""
+    return notebook_with(**{name: text for name, text in RIGHT.items() if name != "explain"})
+
+
+def run_export(course, lms, only=None):
+    """The rows of `grades.csv` beside the course, or None without it, and what was said."""
+    path = course.root.parent / "grades.csv"
+    said = "\n".join(export_summary(export_grades(course, path, lms, only), path))
+    return rows_of(path) if path.exists() else None, said
 
 
 def grade_by_hand(course, student, score, cell="explain-answer"):

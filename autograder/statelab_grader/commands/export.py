@@ -24,8 +24,13 @@ def export(
     with importing_quickly():
         from statelab_grader.course.folder import open_course
         from statelab_grader.workflows import summaries
-        from statelab_grader.workflows.export import export_grades
+        from statelab_grader.workflows.export import export_grades, setting_aside
         from statelab_grader.workflows.export_summary import export_summary
 
-    done = export_grades(open_course(course), require_suffix(".csv", file), lms, assignment)
+    path = require_suffix(".csv", file)
+    with setting_aside(lms, path):
+        opened = open_course(course)
+    done = export_grades(opened, path, lms, assignment)
     summaries.show(export_summary(done, file))
+    if done.is_premature:
+        raise typer.Exit(1)

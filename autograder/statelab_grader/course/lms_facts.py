@@ -27,6 +27,9 @@ class LmsColumn:
     def title(self) -> str:
         return self.heading.rpartition(" (")[0]
 
+    def students_with(self, cell: str) -> set[str]:
+        return {student for student, text in self.cells.items() if text == cell}
+
 
 @dataclass
 class LmsGradebook:
@@ -66,8 +69,7 @@ def fitting_columns(columns: Sequence[LmsColumn], name: str, title: str) -> list
 def excused_in_lms(course: Course, name: str, title: str) -> set[str]:
     """The students whom the LMS's gradebook excuses from the assignment of that name and title."""
     columns = fitting_columns(read_records(course, LmsGradebook).lms_columns, name, title)
-    cells = columns[0].cells if len(columns) == 1 else {}
-    return {student for student, cell in cells.items() if cell == EXCUSED}
+    return columns[0].students_with(EXCUSED) if len(columns) == 1 else set()
 
 
 def listed_deadlines(

@@ -1,25 +1,39 @@
-"""Canvas: its gradebook export and import, its download of submissions, and their re-upload."""
+"""Canvas: its gradebook import, its download of submissions, and their re-upload."""
 
 import base64
 import io
 import json
 import re
 import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence, Set
+from datetime import datetime
 from pathlib import Path
 
 import nbformat
 
+from statelab_grader.course.dates import format_datetime
 from statelab_grader.course.folder import Course
-from statelab_grader.course.records import Origin, read_records, write_records
+from statelab_grader.course.lms_facts import EXCUSED, LmsColumn, fitting_columns
+from statelab_grader.course.records import Origin, write_records
 from statelab_grader.course.scores import Assignment
 from statelab_grader.course.students import Student, StudentIndex, normalized
 from statelab_grader.lessons.notebooks import notebook_of
 from statelab_grader.lms.archives import Member
-from statelab_grader.lms.base import Claim, GradeFile, GradeSheet, Lms, name_without_numbers
-from statelab_grader.lms.class_list import BadRow, ClassList, ListedPerson
-from statelab_grader.lms.tables import Row, Table
+from statelab_grader.lms.base import (
+    Claim,
+    GradeFile,
+    GradeSheet,
+    GradeUpload,
+    Lms,
+    Rows,
+    name_without_numbers,
+    remark,
+    without_blanks,
+)
+from statelab_grader.lms.canvas_gradebook import NOT_ASSIGNED, GradebookExport, read_canvas_records
+from statelab_grader.lms.class_list import ClassList
+from statelab_grader.lms.tables import CsvValue, Table
 from statelab_grader.locale import say
 from statelab_grader.statelab_api import use_language
 
@@ -31,30 +45,18 @@ _ANONYMOUS = re.compile(r"(LATE_)?anon_\w{5}_\d+_")
 _VIEWER = Path(__file__).with_name("feedback_cell.py.txt")
 
 
-@dataclass(frozen=True)
-class CanvasColumn:
-    heading: str  # "Title (id)"
-    points: float | None = None
-
-
-@dataclass
-class CanvasRecords:
-    canvas_ids: dict[str, str] = field(default_factory=dict)  # by student
-    canvas_columns: list[CanvasColumn] = field(default_factory=list)
-
-
 class Canvas(Lms):
     name = "canvas"
 
     def __init__(self, course: Course) -> None:
         super().__init__(course)
-        self.records = read_records(course, CanvasRecords)
+        self.records = read_canvas_records(course)
         self.students = {number: student for student, number in self.records.canvas_ids.items()}
 
     def class_list(self, table: Table, id_heading: str) -> ClassList | None:
         words = set(map(normalized, table.headings))
         is_ours = "id" in words and ("sisloginid" in words or {"student", "section"} <= words)
-        return GradebookExport(table, id_heading, self) if is_ours else None
+        return GradebookExport(table, id_heading, self.course) if is_ours else None
 
     def claim(
         self, member: Member, depth: int, assignment: str, students: StudentIndex
@@ -74,22 +76,32 @@ class Canvas(Lms):
 
     def grade_file(self, sheet: GradeSheet) -> GradeFile:
         """Canvas takes any further column for a new assignment, so lateness can't have one."""
-        columns = {each.name: self._column(each) for each in sheet.assignments}
-        headings = {name: column.heading for name, column in columns.items()}
-        worth = {each.name: columns[each.name].points or each.points for each in sheet.assignments}
-        file = GradeFile(self.name, [], worth, headings)
-        file.rows.append(["Student", "ID", "SIS Login ID", "Section", *headings.values()])
-        file.rows.append(["Points Possible", None, None, None, *worth.values()])
-        for student in sheet.students:
-            number = self.records.canvas_ids.get(student.id)
-            name = ", ".join(filter(None, (student.last_name, student.first_name)))
-            if not number:  # if the login isn't Canvas's either, it would take the first namesake
-                name = f"{name} ({student.id})".strip()
-                file.unnumbered.append(student.id)
-            scores = [sheet.final(each, student.id, worth[each.name]) for each in sheet.assignments]
-            name = name.replace("Points Possible", "")
-            file.rows.append([name, number, student.id, None, *scores])
-        return file
+        assignments = {each.name: each for each in sheet.assignments}
+        columns = {name: self._column(each) for name, each in assignments.items()}
+        uses = Counter(column.heading for column in columns.values())
+        uploads = {}
+        for name, column in columns.items():
+            # Given only a title, Canvas takes the first assignment that has it, without asking.
+            namesakes = sum(each.title == column.heading for each in self.records.lms_columns)
+            uploads[name] = self._upload(sheet, assignments[name], column)
+            if namesakes > 1 or uses[column.heading] > 1:
+                uploads[name].hold("unclear_column", uploads[name].grades)
+                uploads[name].remarks.clear()
+
+        def table(names: Sequence[str], students: Set[str]) -> Rows:
+            # Canvas uses the points only if it has to create the assignment.
+            worth = [columns[name].points or assignments[name].points for name in names]
+            rows: Rows = [
+                ["Student", "ID", "SIS Login ID", "Section", *(columns[n].heading for n in names)],
+                ["Points Possible", None, None, None, *worth],
+            ]
+            for student in sheet.students:
+                if student.id in students:
+                    grades = (uploads[name].grades[student.id] for name in names)
+                    rows.append([*self._identity(student), *grades])
+            return rows
+
+        return without_blanks(self.name, uploads, table)
 
     def feedback_file(
         self, student: Student, origin: Origin | None, page: Path
@@ -101,64 +113,56 @@ class Canvas(Lms):
         return _in_upload_format(stem, page.read_bytes(), origin.file.lower())
 
     def rename_student(self, old: str, new: str) -> None:
-        ids = self.records.canvas_ids
-        if old in ids:
-            ids.setdefault(new, ids.pop(old))
-            write_records(self.course, self.records)
+        records = self.records
+        if old not in records.canvas_ids:
+            return
+        number = records.canvas_ids.pop(old)
+        # A student who has two Canvas accounts keeps that of `new`, and what Canvas says of it.
+        is_moved = records.canvas_ids.setdefault(new, number) == number
+        for column in records.lms_columns:
+            if (cell := column.cells.pop(old, "")) and is_moved:
+                column.cells[new] = cell
+        if old in records.canvas_absent and is_moved:
+            records.canvas_absent.append(new)
+        write_records(self.course, records)
 
-    def _column(self, assignment: Assignment) -> CanvasColumn:
-        """The gradebook's own column if exactly one has the assignment's name or title."""
-        titles = {c: normalized(c.heading.rpartition(" (")[0]) for c in self.records.canvas_columns}
-        name, title = normalized(assignment.name), normalized(assignment.title)
-        same = [column for column, text in titles.items() if text in (name, title)]
-        containing = [c for c, text in titles.items() if name[0].isdigit() and name in text]
-        single = (fitting[0] for fitting in (same, containing) if len(fitting) == 1)
-        return next(single, CanvasColumn(assignment.name))
+    def _column(self, assignment: Assignment) -> LmsColumn:
+        """The gradebook's own, if exactly one fits."""
+        fitting = fitting_columns(self.records.lms_columns, assignment.name, assignment.title)
+        return fitting[0] if len(fitting) == 1 else LmsColumn(assignment.name)
 
+    def _upload(self, sheet: GradeSheet, assignment: Assignment, column: LmsColumn) -> GradeUpload:
+        upload = GradeUpload(self.name, sheet.finals(assignment, column.points))
+        upload.earlier = column.cells
+        upload.hold("excused_in_lms", column.students_with(EXCUSED))
+        upload.hold("not_assigned", column.students_with(NOT_ASSIGNED))
+        if column.points == 0 and assignment.points:
+            upload.hold("no_points", upload.grades)
+        if not upload.grades:
+            return upload
+        if column.heading == assignment.name:
+            upload.remarks.append(say("export.unknown_column", name=assignment.name))
+        else:
+            upload.remarks.append(self._column_remark(column))
+            upload.note_scale(assignment, column.points)
+        upload.remarks += remark(
+            "export.unnumbered", upload.grades.keys() - self.records.canvas_ids
+        )
+        return upload
 
-class GradebookExport(ClassList):
-    kind = "canvas"
-    id_meanings = ("login", "number")
+    def _column_remark(self, column: LmsColumn) -> str:
+        if not column.read_at:
+            return say("export.unread_column", heading=column.heading)
+        time = format_datetime(datetime.fromisoformat(column.read_at), self.course.term.zone)
+        return say("export.column", heading=column.heading, time=time)
 
-    def __init__(self, table: Table, id_heading: str, canvas: Canvas) -> None:
-        super().__init__(table, id_heading)
-        self._canvas = canvas
-        self.lms_id_column = self._words.index("id")
-
-    def known_student(self, lms_id: str) -> str | None:
-        if lms_id and not lms_id.isdecimal():
-            raise BadRow("canvas_id", id=lms_id)
-        return self._canvas.students.get(lms_id)
-
-    def remember(self, people: Mapping[str, ListedPerson]) -> None:
-        known = self._canvas.records
-        ids = {student: person.lms_id for student, person in people.items() if person.lms_id}
-        taken = set(ids.values())
-        kept = {student: n for student, n in known.canvas_ids.items() if n not in taken}
-        points = next(filter(_is_points_row, self.table.rows), Row(0, ()))
-        columns = [
-            CanvasColumn(heading, self._points(points, index))
-            for index, heading in enumerate(self.table.headings)
-            if re.search(r"\(\d+\)$", heading) and not points.at(index).startswith("(")
-        ]
-        records = CanvasRecords(kept | ids, columns or known.canvas_columns)
-        write_records(self._canvas.course, records)
-
-    def _first_and_last(self, name: str, last: str) -> tuple[str, str]:
-        if name.count(",") == 1:
-            last, name = (part.strip() for part in name.split(","))
-        return name, last
-
-    def _is_person(self, row: Row) -> bool:
-        cells = dict(zip(self._words, row.cells, strict=False))
-        is_test_student = re.fullmatch("[0-9a-f]{40}", cells.get("sisloginid", ""))
-        # The row of posting policies has cells only under assignments.
-        is_named = any(cells.get(word) for word in ("student", "lastname", "id", "sisloginid"))
-        return is_named and not (is_test_student or _is_points_row(row)) and super()._is_person(row)
-
-
-def _is_points_row(row: Row) -> bool:
-    return "points possible" in (cell.lower() for cell in row.cells)
+    def _identity(self, student: Student) -> list[CsvValue]:
+        number = self.records.canvas_ids.get(student.id)
+        name = ", ".join(filter(None, (student.last_name, student.first_name)))
+        # If Canvas finds neither the id nor the login, it takes the first student of that name.
+        if not number or student.id in self.records.canvas_absent:
+            name = f"{name} ({student.id})".strip()
+        return [name.replace("Points Possible", ""), number, student.id, None]
 
 
 def _in_upload_format(stem: str, page: bytes, upload: str) -> tuple[str, bytes]:

@@ -1,48 +1,46 @@
-"""Moodle: its grading worksheet, its download of submissions, and its gradebook import."""
+"""Moodle: its download of submissions, and its two ways to take grades."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import replace
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
+from statelab_grader.course.dates import parse_datetime
 from statelab_grader.course.folder import Course
-from statelab_grader.course.records import Origin, Records, read_records, write_records
+from statelab_grader.course.records import Origin, Records, read_records
+from statelab_grader.course.scores import Assignment
 from statelab_grader.course.students import Student, StudentIndex
 from statelab_grader.lms.archives import Member
-from statelab_grader.lms.base import Claim, GradeFile, GradeSheet, Lms, name_without_numbers
-from statelab_grader.lms.class_list import BadRow, ClassList, ListedPerson
+from statelab_grader.lms.base import (
+    Claim,
+    GradeFile,
+    GradeSheet,
+    GradeUpload,
+    Lms,
+    Rows,
+    name_without_numbers,
+    remark,
+    without_blanks,
+)
+from statelab_grader.lms.class_list import ClassList
 from statelab_grader.lms.headings import meaning
+from statelab_grader.lms.moodle_worksheet import (
+    GradingWorksheet,
+    Participant,
+    Worksheet,
+    read_worksheets,
+    status_remarks,
+    write_worksheets,
+)
 from statelab_grader.lms.tables import Table
 from statelab_grader.locale import user_error
+from statelab_grader.statelab_api import StatelabError
 
 _UPLOAD = re.compile(r"(?P<name>.*?)_(?P<person>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
-_PARTICIPANT = re.compile(r"\D*(\d+)")
+_LONG_AGO = datetime(2000, 1, 1)
 
-
-@dataclass(frozen=True)
-class Participant:
-    """A row of a Moodle grading worksheet. The texts are as Moodle wrote them."""
-
-    student: str
-    label: str  # "Participant 17"
-    submitted: str = ""
-    graded: str = ""
-
-
-@dataclass(frozen=True)
-class Worksheet:
-    """Moodle numbers participants anew for each assignment, and reads only its own headings."""
-
-    identifier_heading: str
-    grade_heading: str
-    graded_heading: str
-    points: float | None
-    participants: dict[str, Participant]  # by number
-
-
-@dataclass
-class MoodleRecords:
-    worksheets: list[Worksheet] = field(default_factory=list)
+Places = dict[str, tuple[Worksheet, Participant]]  # by student
 
 
 class Moodle(Lms):
@@ -50,13 +48,13 @@ class Moodle(Lms):
 
     def __init__(self, course: Course) -> None:
         super().__init__(course)
-        self.worksheets = read_records(course, MoodleRecords).worksheets
+        self.worksheets = read_worksheets(course)
         # No number is in two assignments: each is a row id of Moodle's `assign_user_mapping`.
         self.participants = {n: row for w in self.worksheets for n, row in w.participants.items()}
 
     def class_list(self, table: Table, id_heading: str) -> ClassList | None:
         is_ours = {"identifier", "grade", "graded"} <= set(map(meaning, table.headings))
-        return GradingWorksheet(table, id_heading, self) if is_ours else None
+        return GradingWorksheet(table, id_heading, self.course) if is_ours else None
 
     def claim(
         self, member: Member, depth: int, assignment: str, students: StudentIndex
@@ -70,20 +68,42 @@ class Moodle(Lms):
         return self._with_student(claim, row.student if row else None, namesakes, students)
 
     def submitted_at(self, origin: Origin) -> tuple[str, str] | None:
+        """A reopened attempt has the time of its reopening, which is not that of the work."""
         row = self.participants.get(origin.person)
-        return (row.student, row.submitted) if row and row.submitted else None
+        is_timed = row and row.submitted and row.status != "reopened"
+        return (row.student, row.submitted) if row and is_timed else None
+
+    def remarks(self, assignment: str, students: Iterable[str]) -> list[str]:
+        places = self._places(assignment)
+        rows = [places[student][1] for student in students if student in places]
+        unsubmitted = [row.student for row in rows if row.status == "unsubmitted"]
+        return status_remarks(rows) + remark("lms.status.unsubmitted", unsubmitted)
 
     def grade_file(self, sheet: GradeSheet) -> GradeFile:
-        names = [assignment.name for assignment in sheet.assignments]
-        if worksheets := [each for name in names for each in self._worksheets_of(name)]:
-            if len(names) > 1:
-                raise user_error("export.which", names=", ".join(names))
-            return _filled_worksheet(sheet, worksheets)
-        file = GradeFile(self.name, [["Username", "Email address", "Full name", *names]])
-        for student in sheet.students:
-            scores = [sheet.final(assignment, student.id, None) for assignment in sheet.assignments]
-            file.rows.append([student.id, student.email, student.name, *scores])
-        return file
+        places = {each.name: self._places(each.name) for each in sheet.assignments}
+        uploads = {
+            each.name: self._worksheet_upload(sheet, each, places[each.name])
+            if places[each.name]
+            else _gradebook_upload(sheet, each)
+            for each in sheet.assignments
+        }
+
+        def table(names: Sequence[str], students: Set[str]) -> Rows:
+            rows: Rows = [["Username", "Email address", "Full name", *names]]
+            # Going by address, Moodle gives the grade of a row that has none to the row before it.
+            # With such a row first, it stops instead.
+            for student in sorted(sheet.students, key=lambda each: bool(each.email)):
+                if student.id in students:
+                    grades = (uploads[name].grades[student.id] for name in names)
+                    rows.append([student.id, student.email, student.name, *grades])
+            return rows
+
+        others = {name: upload for name, upload in uploads.items() if not places[name]}
+        file = without_blanks(self.name, others, table)
+        if not any(places.values()):
+            return file
+        first, *more = uploads.values()
+        return GradeFile("worksheet", [] if more else first.rows, uploads)
 
     def feedback_file(
         self, student: Student, origin: Origin | None, page: Path
@@ -98,59 +118,82 @@ class Moodle(Lms):
             for number, row in worksheet.participants.items():
                 if row.student == old:
                     worksheet.participants[number] = replace(row, student=new)
-        write_records(self.course, MoodleRecords(self.worksheets))
+        write_worksheets(self.course, self.worksheets)
 
-    def _worksheets_of(self, assignment: str) -> list[Worksheet]:
+    def _places(self, assignment: str) -> Places:
+        """In the worksheets that have any of its uploads. A student's own upload decides."""
         origins = read_records(self.course, Records).origins.get(assignment, {}).values()
         numbers = {origin.person for origin in origins if origin.lms == self.name}
-        return [each for each in self.worksheets if each.participants.keys() & numbers]
+        places: Places = {}
+        for worksheet in reversed(self.worksheets):
+            if worksheet.participants.keys() & numbers:
+                for number, row in worksheet.participants.items():
+                    if number in numbers or row.student not in places:
+                        places[row.student] = (worksheet, row)
+        return places
+
+    def _worksheet_upload(
+        self, sheet: GradeSheet, assignment: Assignment, places: Places
+    ) -> GradeUpload:
+        """Without the column of comments, since an empty one would erase those given in Moodle."""
+        used = {id(worksheet) for worksheet, _ in places.values()}
+        worksheets = [each for each in self.worksheets if id(each) in used]
+        if any(each.has_scale or each.points == 0 for each in worksheets):
+            raise user_error("export.no_numbers", name=assignment.name)
+        upload = GradeUpload("worksheet", sheet.finals(assignment))
+        upload.earlier = {student: row.grade for student, (_, row) in places.items() if row.grade}
+        upload.hold("unlisted", upload.grades.keys() - places)
+        upload.hold("locked", (s for s, (_, row) in places.items() if row.is_locked))
+        newest = worksheets[-1]
+        start = [newest.identifier_heading, "Full name", newest.grade_heading]
+        upload.rows.append([*start, "Late penalty", newest.graded_heading])
+        names, capped = {student.id: student.name for student in sheet.students}, []
+        for student, score in upload.grades.items():
+            worksheet, row = places[student]
+            maximum = worksheet.points
+            scale = maximum / assignment.points if maximum and assignment.points else 1
+            grade = score * scale
+            if maximum and round(grade, 2) > maximum:  # Moodle would skip it
+                grade = maximum
+                capped.append(student)
+            upload.grades[student] = grade
+            penalty = sheet.scores[assignment.name, student].penalty * scale
+            graded = _last_graded(row, self.course.term.zone)
+            upload.rows.append([row.label, names[student], grade, penalty or None, graded])
+        for maximum in dict.fromkeys(places[student][0].points for student in upload.grades):
+            upload.note_scale(assignment, maximum)
+        upload.remarks += remark("export.capped", capped)
+        return upload
 
 
-class GradingWorksheet(ClassList):
-    kind = "worksheet"
-
-    def __init__(self, table: Table, id_heading: str, moodle: Moodle) -> None:
-        super().__init__(table, id_heading)
-        self._moodle = moodle
-        self.lms_id_column = self.column("identifier")
-
-    def known_student(self, lms_id: str) -> None:
-        if lms_id and not _PARTICIPANT.fullmatch(lms_id):
-            raise BadRow("participant", id=lms_id)
-
-    def remember(self, people: Mapping[str, ListedPerson]) -> None:
-        rows = {
-            match[1]: Participant(student, person.lms_id, person.submitted, person.graded)
-            for student, person in people.items()
-            if (match := _PARTICIPANT.fullmatch(person.lms_id))
-        }
-        earlier = [each for each in self._moodle.worksheets if each.participants.keys() & rows]
-        for each in earlier:  # of the same assignment, perhaps with other groups in it
-            rows = each.participants | rows
-        column = self.column("maximum")
-        maximum = next((self._points(row, column) for row in self.rows if row.at(column)), None)
-        identifier, grade, graded = map(self.heading, ("identifier", "grade", "graded"))
-        others = [each for each in self._moodle.worksheets if each not in earlier]
-        worksheet = Worksheet(identifier, grade, graded, maximum, rows)
-        write_records(self._moodle.course, MoodleRecords([*others, worksheet]))
+def _gradebook_upload(sheet: GradeSheet, assignment: Assignment) -> GradeUpload:
+    upload = GradeUpload("moodle", sheet.finals(assignment))
+    if upload.grades:
+        upload.note_scale(assignment, None)
+    return upload
 
 
-def _filled_worksheet(sheet: GradeSheet, worksheets: Sequence[Worksheet]) -> GradeFile:
-    """Without the column of comments, since an empty one would erase those given in Moodle."""
-    (assignment,), newest = sheet.assignments, worksheets[-1]
-    names = {student.id: student.name for student in sheet.students}
-    participants = [row for each in worksheets for row in each.participants.values()]
-    start = [newest.identifier_heading, "Full name", newest.grade_heading]
-    file = GradeFile("worksheet", [[*start, "Late penalty", newest.graded_heading]])
-    file.worth[assignment.name] = newest.points or assignment.points
-    for row in participants:
-        if row.student in names:
-            score = sheet.final(assignment, row.student, newest.points)
-            penalty = sheet.scores[assignment.name, row.student].penalty
-            if newest.points and score is not None:
-                score = min(score, newest.points)  # Moodle skips a higher one, extra credit or not
-                penalty *= newest.points / (assignment.points or newest.points)
-            file.rows.append([row.label, names[row.student], score, penalty or None, row.graded])
-    unlisted = sorted(names.keys() - {row.student for row in participants})
-    file.unnumbered = [s for s in unlisted if sheet.final(assignment, s, None) is not None]
-    return file
+def _last_graded(row: Participant, zone: tzinfo | None) -> str:
+    """Moodle skips a grade that has changed since this time, or any if PHP can't read it.
+
+    So it is never the present time, which would overwrite what was typed after the download.
+    """
+    if graded := _moodle_time(row.graded, zone):
+        return graded
+    if row.downloaded_at:
+        return _php_time(datetime.fromisoformat(row.downloaded_at), zone or UTC)
+    # The empty grade that Moodle makes for feedback has the time of the submission.
+    return _moodle_time(row.submitted, zone) or _php_time(_LONG_AGO, None)
+
+
+def _moodle_time(text: str, zone: tzinfo | None) -> str:
+    try:
+        return _php_time(parse_datetime(text, zone or UTC), zone)
+    except StatelabError:
+        return ""
+
+
+def _php_time(utc: datetime, zone: tzinfo | None) -> str:
+    """Without an offset, Moodle reads it in its server's zone."""
+    time = utc.replace(tzinfo=UTC).astimezone(zone) if zone else utc
+    return f"{time:%Y-%m-%d %H:%M %z}".strip()
