@@ -18,7 +18,7 @@ if version("statelab") != version("statelab-grader"):
 if TYPE_CHECKING:
     from statelab.bindings import Definition, bindings, global_names
     from statelab.checking.attempts import fingerprint
-    from statelab.checking.outcome import Outcome, Report, Status
+    from statelab.checking.outcome import MIME_TYPE, Outcome, Report, Status
     from statelab.checking.session import watching
     from statelab.checking.wording import as_text, byline, column_names
     from statelab.cli import new_app, run_app

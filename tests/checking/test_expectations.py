@@ -1,4 +1,5 @@
 import operator
+from dataclasses import make_dataclass
 from typing import Annotated, TypedDict
 from unittest.mock import ANY
 
@@ -201,3 +202,34 @@ def test_a_lone_name_is_not_taken_for_its_letters():
     run = trace(graph.compile(InMemorySaver(), interrupt_before=["second"]), {}, THREAD)
     expect(run, visited="first", waiting="second", writes={"first": "trail"}, without="mutation")
     assert failure(run, waiting="first").report.reasons == ("waiting",)
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "said"),
+    [
+        ("A B", "A  B", "After `'A`, the number of spaces is 1 in the first and 2 in the second"),
+        (["A"], ["A "], "After `['A`, the number of spaces is 0 in the first and 1 in the second"),
+        ("A B", "A\u00a0B", "'A\\xa0B'"),
+        ("AB", "A\u200bB", "'A\\u200bB'"),
+        ("cat", "c\u0430t", "`U+0430 CYRILLIC SMALL LETTER A`"),
+        ("it's", "it\u2019s", "it\u2019s"),
+        ("a-b", "a\u2013b", "`U+2013 EN DASH`"),
+        ("\ud55c", "\u1112\u1161\u11ab", "`U+1112 HANGUL CHOSEONG HIEUH`"),
+        ("\u2764", "\u2764\ufe0f", "`U+FE0F VARIATION SELECTOR-16`"),
+        ("x" * 900 + " y", "x" * 900 + "  y", "spaces is 1 in the first and 2 in the second"),
+        (AIMessage("hi", name="ann"), AIMessage("hi", name="bob"), "name='bob'"),
+        (make_dataclass("Box", [])(), make_dataclass("Box", [])(), "print alike"),
+    ],
+    ids=lambda value: "",
+)
+def test_a_difference_that_the_eye_would_miss_is_pointed_out(expected, actual, said):
+    with pytest.raises(AssertionError) as raised:
+        expect_value("text", actual, expected)
+    assert said in str(raised.value)
+
+
+@pytest.mark.parametrize(("expected", "actual"), [("A B", "A C"), ("가", "나"), (1, "1")])
+def test_a_plain_difference_is_not_explained(expected, actual):
+    with pytest.raises(AssertionError) as raised:
+        expect_value("text", actual, expected)
+    assert raised.value.report.explanations == ()

@@ -1,11 +1,11 @@
 """Whatever editors and students do to a notebook, it earns what its answers earn."""
 
-import copy
 import json
+import os
 
 import nbformat
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, event, given, settings
 from hypothesis import strategies as st
 from nbgrader.nbgraderformat import MetadataValidator
 
@@ -23,42 +23,11 @@ from support.courses import (
     scores,
     solved,
 )
+from support.mishaps import age, delete, duplicate, edit, merge, move, split, strip, text_in
+from support.own_kernel import OwnKernel
 
 NOTHING = dict.fromkeys(FULL_MARKS, 0)
 MIXED = {"keep_history": EXERCISES["keep_history"].wrong[0].source}
-
-
-def duplicate(notebook, cell_id, **changes):
-    cell = cell_of(notebook, cell_id)
-    twin = {**copy.deepcopy(cell), "id": "copy", **changes}
-    notebook["cells"].insert(notebook["cells"].index(cell) + 1, twin)
-
-
-def delete(notebook, cell_id):
-    notebook["cells"].remove(cell_of(notebook, cell_id))
-
-
-def move(notebook, cell_id, place):
-    cell = cell_of(notebook, cell_id)
-    notebook["cells"].remove(cell)
-    notebook["cells"].insert(place, cell)
-
-
-def strip(notebook, ids=False):
-    notebook["metadata"] = {}
-    for cell in notebook["cells"]:
-        cell["metadata"] = {}
-        if ids:
-            cell.pop("id", None)
-
-
-def age(notebook):
-    for cell in notebook["cells"]:
-        cell["metadata"].get("nbgrader", {})["schema_version"] = 1
-
-
-def edit(notebook, cell_id, **changes):
-    cell_of(notebook, cell_id).update(changes)
 
 
 def test_a_solved_notebook_gets_full_marks_with_nothing_to_report(grade):
@@ -316,3 +285,109 @@ def test_no_mix_of_mishaps_changes_a_grade(grade, mishaps, editor, encoding, is_
     graded = grade(text_of(notebook).encode(encoding))
     assert scores(graded.results) == {**FULL_MARKS, "keep_history": 2 * is_solved}
     MetadataValidator().validate_nb(nbformat.reads(as_bytes(graded.notebook), as_version=4))
+
+
+@pytest.fixture(scope="module")
+def own_kernel(tmp_path_factory):
+    with OwnKernel(tmp_path_factory.mktemp("own_kernel")) as kernel:
+        yield kernel
+
+
+# Each fails the visible part of a check, as is so in the course's own lessons.
+WRONG = {
+    "double": EXERCISES["double"].wrong[1].source,
+    "keep_history": EXERCISES["keep_history"].wrong[1].source,
+    "basket": EXERCISES["basket"].wrong[0].source,
+}
+CHECKS = [text_in(solved(), name) for name in ALL_IDS if name.endswith("-check")]
+CODE_IDS = [cell["id"] for cell in solved()["cells"] if cell["cell_type"] == "code"]
+ANY_ID, CODE_ID, EXERCISE = map(st.sampled_from, (ALL_IDS, CODE_IDS, list(WRONG)))
+ANSWER_ID = EXERCISE.map("{}-answer".format)
+MAGICS = ["%%time", "%%capture", "%load_ext autoreload", "!true", "%env A=b", "%xmode Minimal"]
+
+
+def put_first(notebook, cell_id, line):
+    edit(notebook, cell_id, source=f"{line}\n{text_in(notebook, cell_id)}")
+
+
+def answer_again(notebook, after, exercise, answers, with_check):
+    if with_check:
+        insert(notebook, after, text_in(solved(), f"{exercise}-check"))
+    insert(notebook, after, answers[exercise])
+
+
+def answer_inside(notebook, cell_id, exercise):
+    edit(notebook, cell_id, source=f"{text_in(notebook, cell_id)}\n\n{RIGHT[exercise]}")
+
+
+def fix_one_part(notebook, after, exercise):
+    """Only the first definition, and not the graph that is built from it."""
+    insert(notebook, after, RIGHT[exercise].split("\n\n\n")[0])
+
+
+def retype(notebook, cell_id, kind):
+    edit(notebook, cell_id, cell_type=kind)
+
+
+HABITS = st.one_of(
+    mishap(move, CODE_ID | ANY_ID, st.integers(0, len(ALL_IDS))),
+    mishap(merge, ANSWER_ID | ANY_ID, st.booleans()),
+    mishap(split, ANSWER_ID | CODE_ID, st.integers(0, 3), st.booleans()),
+    mishap(duplicate, ANSWER_ID | ANY_ID),
+    mishap(delete, ANY_ID),
+    mishap(retype, ANSWER_ID | ANY_ID, st.sampled_from(["code", "markdown", "raw"])),
+    mishap(put_first, CODE_ID, st.sampled_from(MAGICS)),
+    mishap(answer_again, ANY_ID, EXERCISE, st.sampled_from([RIGHT, WRONG]), st.booleans()),
+    mishap(answer_inside, CODE_ID, EXERCISE),
+    mishap(fix_one_part, ANY_ID, EXERCISE),
+    mishap(insert, ANY_ID, st.sampled_from([*SCRATCH, "run = 1", "def run(): pass"])),
+)
+FIRST_TRIES = st.fixed_dictionaries(
+    {name: st.sampled_from([RIGHT[name], WRONG[name], EXERCISES[name].starter]) for name in WRONG}
+)
+
+
+def earned_by_exercise(checks):
+    return {
+        name: sum(FULL_MARKS.get(check.id, 0) for check in exercise.checks if check.id in checks)
+        for name, exercise in EXERCISES.items()
+    }
+
+
+@settings(
+    max_examples=int(os.environ.get("STATELAB_EXAMPLES", "25")),
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+@given(answers=FIRST_TRIES, habits=st.lists(HABITS, min_size=1, max_size=4), is_bare=st.booleans())
+def test_the_grade_is_what_the_students_own_kernel_gives_or_a_person_is_asked(
+    grade, own_kernel, answers, habits, is_bare
+):
+    notebook = solved(**answers)
+    for change, cell_id, *arguments in habits:
+        if any(cell.get("id") == cell_id for cell in notebook["cells"]):
+            change(notebook, cell_id, *arguments)
+    if is_bare:
+        strip(notebook, ids=True)
+    try:
+        graded = grade(notebook)
+    except NotGraded:
+        event("not graded")
+        return
+    results = graded.results
+    MetadataValidator().validate_nb(nbformat.reads(as_bytes(graded.notebook), as_version=4))
+    given = earned_by_exercise([check for check, score in scores(results).items() if score])
+    in_kernel = earned_by_exercise(own_kernel.ticks(notebook, CHECKS))
+    event(f"as in the kernel: {given == in_kernel}")
+    event(f"flags: {sorted(codes(results.flags))}")
+    everything = "\n".join("".join(cell["source"]) for cell in notebook["cells"])
+    for name in WRONG:
+        if given[name] < in_kernel[name]:
+            assert results.flags, name
+        elif given[name] > in_kernel[name]:  # a repair, such as putting back the setup cell
+            tries = [RIGHT[name], WRONG[name]] if name == "basket" else [RIGHT[name]]
+            assert any(text.split("\n\n\n")[0] in everything for text in tries), name
+    assert not {"tampering", "prying", "redefined"} & codes(results.flags)
+    if RIGHT["explain"] in everything:
+        assert results.auto_scores()["explain-answer"] is None or results.flags

@@ -100,3 +100,10 @@ def mutated(starter, answer):
 def test_each_kind_of_mutant_is_made_only_of_lines_that_the_learner_writes(answer, name, source):
     assert source in mutated("", answer)[name]
     assert mutated(answer, answer + "\nother = 1") == {}
+
+
+@pytest.mark.parametrize(("message", "advice"), [("", ["bare_assert"]), (', "No graph"', [])])
+def test_an_assert_without_a_message_is_advice_in_an_instructors_lesson(tmp_path, message, advice):
+    lesson = read_lesson(edited(tmp_path, (AT_40, f"{AT_40}\nassert post_graph{message}")))
+    proved = proof.prove_lesson(lesson, replace(STRICT, is_strict=False))
+    assert (proved.problems, [found.code for found in proved.advice]) == ([], advice)

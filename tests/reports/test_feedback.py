@@ -1,7 +1,10 @@
 """The page that a student gets back."""
 
 import html
+import json
 import re
+
+import pytest
 
 from statelab_grader.course.gradebook.grades import Marks
 from statelab_grader.locale import catalogue
@@ -82,3 +85,44 @@ def test_in_a_browser_it_needs_nothing_steps_through_the_run_and_runs_no_markup(
     assert SCRIPT in page.locator(".fb-differences").inner_text()
     assert (page.locator("img").count(), page.evaluate("window.hacked")) == (0, None)
     assert (requests, errors) == ([submission.feedback.as_uri()], [])
+
+
+def feedback_by_check(course, sandbox, hidden_line, work):
+    """The page, when the hidden part of `double` is this line."""
+    path = course.path("source", NAME) / f"{NAME}.ipynb"
+    source = json.loads(path.read_text())
+    check = cell_of(source, "double-check")
+    check["source"] = re.sub(r"expect.*1234.*", hidden_line, "".join(check["source"]))
+    path.write_text(json.dumps(source))
+    submission = hand_in(course, "ann", work)
+    grade_course(course, sandbox)
+    return submission.feedback
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("assert 1234 < 0, 'Counts stay small'", "in the check failed: Counts stay small"),
+        ("assert 1234 < 0", "does not meet a condition"),
+    ],
+)
+def test_a_plain_assert_in_a_hidden_check_shows_only_its_message(course, sandbox, line, said):
+    text = feedback_by_check(course, sandbox, line, solved()).read_text(encoding="utf-8")
+    assert said in text
+    assert ("could not finish" in text, "1234" in text.partition("<!--")[0]) == (False, False)
+
+
+def test_on_a_phone_the_points_are_in_view_and_so_is_a_second_space(course, sandbox, page):
+    line = "expect_value('a_long_label_' * 6, 'A  B', 'A B')"
+    work = solved(keep_history=WRONG["keep_history"])
+    setup, prompt = cell_of(work, "setup"), cell_of(work, "explain-prompt")
+    setup["source"] = setup["source"].replace('language="en"', 'language="ko"')
+    prompt["source"] = "### `a_function_with_a_long_name_and_no_spaces`를 설명하기"
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.goto(feedback_by_check(course, sandbox, line, work).as_uri())
+
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    boxes = [cell.bounding_box() for cell in page.locator(".fb-scores tr > :last-child").all()]
+    assert max(box["x"] + box["width"] for box in boxes) <= 320
+    shown = [page.locator(name).first.inner_text() for name in (".fb-expected", ".fb-actual")]
+    assert shown == ["'A B'", "'A  B'"]

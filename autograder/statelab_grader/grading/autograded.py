@@ -15,7 +15,7 @@ from typing import Any
 from statelab_grader.grading.execution import CellResult, Execution
 from statelab_grader.grading.key import AnswerKey
 from statelab_grader.grading.pictures import inline_pictures, without_inline_pictures
-from statelab_grader.grading.repair import Repaired, RepairedCell
+from statelab_grader.grading.repaired import Repaired, RepairedCell
 from statelab_grader.grading.results import CheckResult, Note, Results, as_metadata
 from statelab_grader.locale import say
 from statelab_grader.statelab_api import Outcome, as_text

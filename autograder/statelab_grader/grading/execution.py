@@ -13,7 +13,7 @@ from typing import Any
 
 from statelab_grader.grading.check_names import students_names
 from statelab_grader.grading.key import AnswerKey
-from statelab_grader.grading.repair import RepairedCell
+from statelab_grader.grading.repaired import RepairedCell
 from statelab_grader.grading.results import CellError, Note, NotGraded, note
 from statelab_grader.kernel.job import Code, Job, SealedCheck
 from statelab_grader.locale import say
@@ -37,6 +37,7 @@ class CellResult:
     outcome: Outcome | None = None
     patched: tuple[str, ...] = ()
     shadowed: tuple[str, ...] = ()
+    failed_in_hidden: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Execution:
 
     def score(self, checks: Sequence[RepairedCell]) -> float:
         passed = {cell.key.id: cell.key.points for cell in checks if cell.key and self.passed(cell)}
-        return sum(points or 0 for points in passed.values())
+        return sum(points or 0 for points in passed.values())  # a check may be there twice
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Runner:
     limits: Limits
     key: AnswerKey
     files: Mapping[str, bytes]
+    folder: str  # the notebook's own, among the files
 
     def execute(
         self, cells: Sequence[RepairedCell], stops: Mapping[RepairedCell, Stop] | None = None
@@ -100,6 +102,7 @@ class Runner:
                 self.key.lesson_names,
                 undo_shadowing,
                 names,
+                self.folder,
             )
             with self.sandbox.session(self.key.modules) as process:
                 stop = self._run_once(process, job, cells, execution)

@@ -2,13 +2,15 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from statelab_grader.grading import python_cells
 from statelab_grader.grading.execution import Execution
 from statelab_grader.grading.key import AnswerKey, KeyCell
-from statelab_grader.grading.repair import Repaired, answers_elsewhere, own_cells_near
+from statelab_grader.grading.other_files import files_with_answers
+from statelab_grader.grading.places import answers_elsewhere, own_cells_near, unused_fixes
+from statelab_grader.grading.repaired import Repaired
 from statelab_grader.grading.results import ExerciseResult, Note, list_names, note
 from statelab_grader.grading.work import Work
 
@@ -20,8 +22,6 @@ _PRYING = re.compile(
 )
 _RUNS_TEXT = frozenset({"exec", "eval", "compile", "get_ipython"})
 _UNDEFINED = re.compile(r"name '(\w+)' is not defined")
-_DOCUMENT = re.compile(r"\.(pdf|docx?|odt|rtf|pages|hwpx?|md|txt|html?|png|jpe?g|heic)$", re.I)
-_MAX_SEARCHED_BYTES = 200_000
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,9 @@ class Flagging:
         for exercise in missed:
             if exercise.cell and (flag := self._doubt(exercise, answers[exercise.cell])):
                 yield flag
-        unanswered = [e for e in exercises if e.is_blank and (e.manual_points or e in missed)]
-        yield from self._work_in_files([answers[exercise.cell] for exercise in unanswered])
+        unwritten = [e for e in exercises if e.is_blank and e.manual_points]
+        if names := files_with_answers(self.work, self.key, [*missed, *unwritten]):
+            yield note("grading.flag.other_files", files=list_names(names))
 
     def _tampering(self) -> Iterator[Note]:
         if names := {name for cell in self.execution.ran.values() for name in cell.patched}:
@@ -83,6 +84,10 @@ class Flagging:
         used = {word for text in texts for word in python_cells.words(text)}
         if names := used & self.repaired.undone_names:
             return note("grading.flag.undone", exercise=exercise.id, names=list_names(names))
+        if names := unused_fixes(cells, self.key, answer):
+            return note("grading.flag.unused_fix", exercise=exercise.id, names=list_names(names))
+        if self._has_saved_tick(exercise):
+            return note("grading.flag.saved_tick", exercise=exercise.id)
         return None
 
     def _defined_too_late(self, exercise: ExerciseResult, answer: KeyCell) -> set[str]:
@@ -104,24 +109,15 @@ class Flagging:
                     late |= undefined & python_cells.defined_names(other.source)
         return late
 
-    def _work_in_files(self, unanswered: list[KeyCell]) -> Iterator[Note]:
-        names = {
-            name
-            for name, content in self.work.files.items()
-            if name not in self.key.files and self._may_answer(name, content, unanswered)
-        }
-        if names:
-            yield note("grading.flag.other_files", files=list_names(names))
-
-    def _may_answer(self, name: str, content: bytes, unanswered: Iterable[KeyCell]) -> bool:
-        for answer in unanswered:
-            if _DOCUMENT.search(name) or (answer.is_code and name.lower().endswith(".py")):
-                return True
-            if needed := self.key.needed_names(answer):
-                text = content[:_MAX_SEARCHED_BYTES].decode(errors="replace")
-                if needed & python_cells.names_defined_in_text(text):
-                    return True
-        return False
+    def _has_saved_tick(self, exercise: ExerciseResult) -> bool:
+        """Whether the notebook was saved with a tick on a visible part that fails here."""
+        ticks = {check for cell in self.work.cells for check in cell.ticks}
+        doubted = {c.cell for c in exercise.checks if c.id in ticks and c.score < c.points}
+        return any(
+            cell.key and cell.key.id in doubted and not ran.failed_in_hidden
+            for cell, ran in self.execution.ran.items()
+            if cell in self.repaired.cells
+        )
 
 
 def _errors_in_checks(exercise: ExerciseResult) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from nbgrader.utils import compute_checksum
 from statelab_grader.grading import python_cells
 from statelab_grader.grading.key import AnswerKey, KeyCell
 from statelab_grader.grading.pictures import Picture, attached_pictures
-from statelab_grader.statelab_api import setup_arguments
+from statelab_grader.statelab_api import MIME_TYPE, setup_arguments
 
 _WORD = re.compile(r"\w+")
 _MIN_SIMILARITY = 0.6
@@ -30,6 +30,7 @@ class SubmittedCell:
     match: KeyCell | None = None  # None: the student's own cell
     found_by: str = ""
     pictures: tuple[Picture, ...] = ()
+    ticks: frozenset[str] = frozenset()  # the checks that its saved output shows as right
 
     @property
     def is_as_released(self) -> bool:
@@ -64,7 +65,16 @@ def _read_cell(cell: Mapping[str, Any]) -> SubmittedCell:
         nbgrader=nbgrader if isinstance(nbgrader, dict) else {},
         cell_id=cell.get("id") or cell["metadata"].get("id"),
         pictures=attached_pictures(cell.get("attachments")),
+        ticks=frozenset(_ticks(cell["outputs"]) if cell["cell_type"] == "code" else ()),
     )
+
+
+def _ticks(outputs: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    for output in outputs:
+        data = output.get("data")
+        match data.get(MIME_TYPE) if isinstance(data, dict) else None:
+            case {"check": str(check), "status": "right"}:
+                yield check
 
 
 def _match_by_id(submitted: list[SubmittedCell], key: AnswerKey) -> None:

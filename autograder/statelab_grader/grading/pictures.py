@@ -1,11 +1,16 @@
 """The pictures in a student's text cell. Only bytes that begin as a bitmap does are passed on."""
 
 import base64
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 _INLINE = re.compile(r"data:image/[\w.+-]+;base64,([A-Za-z0-9+/=]+)")
+_LINK = re.compile(
+    r"""!\[[^\]]{0,200}\]\(([^\s)]{1,500})|<img [^>]{0,200}?src=["']([^"']{1,500})"""
+)
 # No SVG, which is markup.
 _SIGNATURES = {
     "png": re.compile(rb"\x89PNG\r\n\x1a\n"),
@@ -31,6 +36,13 @@ def inline_pictures(text: str) -> Iterator[Picture]:
     return map(_read_picture, _INLINE.findall(text))
 
 
+def linked_pictures(text: str, folder: str, files: Mapping[str, bytes]) -> Iterator[Picture]:
+    """Those that the text takes from the files that were handed in with it."""
+    for link in dict.fromkeys(map("".join, _LINK.findall(text))):
+        if content := files.get(posixpath.normpath(folder + unquote(link))):
+            yield _as_picture(content)
+
+
 def without_inline_pictures(text: str) -> str:
     return _INLINE.sub("…", text)
 
@@ -43,9 +55,12 @@ def _best_of(bundle: dict[str, object]) -> Picture:
 def _read_picture(encoded: object) -> Picture:
     text = "".join(map(str, encoded)) if isinstance(encoded, list) else str(encoded)
     try:
-        content = base64.b64decode(text)
+        return _as_picture(base64.b64decode(text))
     except ValueError:
         return Picture(None)
+
+
+def _as_picture(content: bytes) -> Picture:
     for kind, signature in _SIGNATURES.items():
         if signature.match(content):
             return Picture(f"data:image/{kind};base64,{base64.b64encode(content).decode()}")

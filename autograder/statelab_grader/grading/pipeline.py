@@ -7,6 +7,7 @@ from typing import Any
 from statelab_grader.grading.autograded import autograded_notebook
 from statelab_grader.grading.execution import Runner
 from statelab_grader.grading.key import AnswerKey, digest_of
+from statelab_grader.grading.other_files import files_to_run_with
 from statelab_grader.grading.repair import repair_work
 from statelab_grader.grading.results import NotGraded, Results, note
 from statelab_grader.grading.retries import run_with_retries
@@ -28,7 +29,7 @@ def grade_files(
 ) -> Graded:
     """Grade what a student handed in, or raise `NotGraded`. Nothing is stored."""
     work = find_work(files, key, limits)
-    runner = Runner(sandbox, limits, key, {**work.files, **key.files})
+    runner = Runner(sandbox, limits, key, files_to_run_with(work, key), work.folder)
     try:
         repaired, execution = run_with_retries(runner, repair_work(work, key))
     except NotGraded as problem:

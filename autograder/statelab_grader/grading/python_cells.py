@@ -15,6 +15,8 @@ _CHECK = re.compile(r"^(?:with |@)check\(\s*[\"']([\w-]+)[\"']", re.MULTILINE)
 _MAGIC = re.compile(r"^\s*(\w+\s*=\s*)?[%!]|\?\s*$", re.MULTILINE)
 _WORD = re.compile(r"\w+")
 _DEFINITION = re.compile(r"^(?:(?:async )?def|class) +(\w+) *[(:]|^(\w+) *=(?!=)", re.MULTILINE)
+_MUTATOR = re.compile(r"add\w*|append|clear|extend|insert|pop|remove|set\w+|sort|update")
+_LOADS_UNNAMED = re.compile(r"^ *(%run |from [\w.]+ import \*|exec\()", re.MULTILINE)
 _parsing = threading.Lock()  # neither the warning filters nor the parser is safe across threads
 
 
@@ -104,6 +106,26 @@ def read_on_call(source: str) -> frozenset[str]:
         if isinstance(table, symtable.Function):
             names.update(table.get_globals())
     return frozenset(names)
+
+
+def changed_in_place(source: str) -> set[str]:
+    """As by `name[key] = value`, or `name.append(item)`."""
+    names = set()
+    for node in (node for part in statements(source) or () for node in ast.walk(part)):
+        match node:
+            case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()):
+                target = node.value
+            case ast.Call(ast.Attribute(target, method)) if _MUTATOR.fullmatch(method):
+                pass
+            case _:
+                continue
+        names |= {each.id for each in ast.walk(target) if isinstance(each, ast.Name)}
+    return names
+
+
+def loads_unnamed(source: str) -> bool:
+    """Whether it may define names that its text doesn't show."""
+    return bool(_LOADS_UNNAMED.search(source))
 
 
 def is_prose(source: str) -> bool:

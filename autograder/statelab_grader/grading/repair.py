@@ -2,45 +2,19 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from statelab_grader.grading import python_cells
 from statelab_grader.grading.key import AnswerKey, KeyCell
 from statelab_grader.grading.matching import SubmittedCell, similarity
-from statelab_grader.grading.pictures import Picture
+from statelab_grader.grading.places import answers_elsewhere, own_cells_near, skip_own_cells
+from statelab_grader.grading.repaired import Repaired, RepairedCell
 from statelab_grader.grading.results import Note, note
 from statelab_grader.grading.work import Work, is_untouched
 from statelab_grader.statelab_api import Definition, setup_arguments, with_language
 
 _MAX_NAMED = 6
 _SCHEMA_VERSION = 3
-
-
-@dataclass(frozen=True, eq=False)
-class RepairedCell:
-    source: str
-    is_code: bool
-    key: KeyCell | None = None  # None: the student's own
-    is_blank: bool = False  # an answer that is still as it was handed out
-    was_text: bool = False  # a code answer that was handed in as text
-    is_retry: bool = False  # a check, at another place where the student worked on its exercise
-    pictures: tuple[Picture, ...] = ()
-
-    @property
-    def role(self) -> str:
-        return self.key.role if self.key else "own"
-
-    @property
-    def is_students(self) -> bool:
-        return self.role in ("own", "answer")
-
-
-@dataclass(frozen=True)
-class Repaired:
-    cells: tuple[RepairedCell, ...]
-    repairs: tuple[Note, ...]
-    undone_names: frozenset[str]  # the student had changed these in the lesson's own cells
 
 
 def repair_work(work: Work, key: AnswerKey) -> Repaired:
@@ -105,7 +79,7 @@ class _Repair:
                 continue
             place = _places(cells, self._key.cells[number - 1])[-1] + 1 if number else 0
             if real.role == "check":  # the answer may go on in cells of the student's own
-                place = _skip_own_cells(cells, place)
+                place = skip_own_cells(cells, place)
             if real.role == "answer":  # its starter could undo what the student wrote elsewhere
                 cells.insert(place, RepairedCell("", real.is_code, real, is_blank=True))
             else:
@@ -158,7 +132,7 @@ class _Repair:
         known = set(real.source.splitlines())
         added = "\n".join(line for line in cell.source.splitlines() if line not in known)
         source = cell.source if cell.is_code else added
-        pictures = cell.pictures if "attachment:" in added else ()
+        pictures = cell.pictures if "![" in added or "<img" in added else ()
         return [*restored, RepairedCell(source, cell.is_code, pictures=pictures)]
 
     def _holds_an_answer(self, cell: SubmittedCell, real: KeyCell) -> bool:
@@ -263,36 +237,3 @@ def _rewritten_names(cell: SubmittedCell, example: KeyCell) -> set[str]:
 
 def _places(cells: list[RepairedCell], real: KeyCell) -> list[int]:
     return [place for place, cell in enumerate(cells) if cell.key is real]
-
-
-def _skip_own_cells(cells: Sequence[RepairedCell], place: int) -> int:
-    while place < len(cells) and cells[place].role == "own":
-        place += 1
-    return place
-
-
-def own_cells_near(cells: Sequence[RepairedCell], answer: KeyCell) -> list[RepairedCell]:
-    """The student's own cells from this exercise's first cell up to whatever follows it."""
-    exercise = answer.exercise
-    places = [
-        place
-        for place, cell in enumerate(cells)
-        if cell.key and cell.key.exercise == exercise and not cell.is_retry
-    ]
-    end = _skip_own_cells(cells, places[-1] + 1)
-    return [cell for cell in cells[places[0] : end] if cell.role == "own" and cell.source.strip()]
-
-
-def answers_elsewhere(
-    cells: Sequence[RepairedCell], key: AnswerKey, answer: KeyCell
-) -> list[RepairedCell]:
-    """The student's other cells, code or text, that define what this exercise's checks need."""
-    needed = key.needed_names(answer)
-    found = []
-    for cell in cells:
-        if cell.is_students and cell.key is not answer and not cell.is_blank:
-            # What another exercise asks for is no answer to this one.
-            asked = python_cells.defined_names(cell.key.source) if cell.key else frozenset()
-            if needed & python_cells.defined_names(cell.source) - asked:
-                found.append(cell)
-    return found

@@ -8,7 +8,8 @@ from statelab_grader.grading.execution import CellResult, Execution
 from statelab_grader.grading.flags import Flagging
 from statelab_grader.grading.key import AnswerKey, KeyCell, heading_of
 from statelab_grader.grading.pictures import without_inline_pictures
-from statelab_grader.grading.repair import Repaired, RepairedCell, answers_elsewhere, own_cells_near
+from statelab_grader.grading.places import answers_elsewhere, own_cells_near
+from statelab_grader.grading.repaired import Repaired, RepairedCell
 from statelab_grader.grading.results import (
     CheckResult,
     ExerciseResult,

@@ -13,6 +13,7 @@ from nbgrader.utils import parse_utc
 from statelab_grader.grading import python_cells
 from statelab_grader.grading.key import AnswerKey
 from statelab_grader.grading.matching import SubmittedCell, match_cells
+from statelab_grader.grading.pictures import linked_pictures
 from statelab_grader.grading.results import Note, NotGraded, note
 from statelab_grader.sandbox.limits import MEGABYTE, Limits
 from statelab_grader.statelab_api import (
@@ -42,7 +43,8 @@ class Work:
     titles: Mapping[str, str]  # of its checks, in its language
     repairs: tuple[Note, ...] = ()
     flags: tuple[Note, ...] = ()
-    files: Mapping[str, bytes] = field(default_factory=dict)  # as the notebook would name them
+    folder: str = ""  # the one that it is in, with a closing slash
+    files: Mapping[str, bytes] = field(default_factory=dict)  # what else was handed in
 
 
 def is_notebook(name: str) -> bool:
@@ -89,18 +91,24 @@ def find_work(files: Mapping[str, bytes], key: AnswerKey, limits: Limits) -> Wor
     for name in names[:_MAX_NOTEBOOKS]:
         try:
             version = _read_work(_shorten(name), files[name], key, limits)
-            versions.append(replace(version, files=_files_beside(name, files)))
+            versions.append(replace(version, folder=name[: name.rfind("/") + 1]))
         except NotGraded as failure:
             failures[name] = failure
     if not versions:
         raise next(iter(failures.values()))
 
-    work = _choose_version(versions, expected)
+    own_notebooks = [name for name, why in failures.items() if why.cause.code == "no_exercises"]
+    others = [name for name in files if name not in names and not is_notebook(name)]
+    beside = {name: files[name] for name in (*others, *own_notebooks) if name not in RECEIPTS}
+    work = replace(_choose_version(versions, expected), files=beside)
+    for cell in work.cells:
+        if not cell.is_code:
+            cell.pictures += tuple(linked_pictures(cell.source, work.folder, beside))
     if work.file != expected:
         renamed = note("feedback.repair.file_name", file=work.file, expected=expected)
         work = replace(work, repairs=(renamed, *work.repairs))
     damaged = [name for name, failure in failures.items() if failure.cause.code == "damaged"]
-    if damaged and (work.file != expected or _is_all_untouched(work)):
+    if damaged and (work.file != expected or is_all_untouched(work)):
         flag = note("grading.flag.other_damaged", file=work.file, other=_shorten(damaged[0]))
         work = replace(work, flags=(*work.flags, flag))
     if submitted_at(files) is None and files.get(TIMESTAMP_FILE, b"").strip():
@@ -124,20 +132,6 @@ def _ordinary_files(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in _IGNORED)
         paths = (Path(parent, name) for name in sorted(names) if name[0] != ".")
         yield from (path for path in paths if path.is_file() and not path.is_symlink())
-
-
-def _files_beside(notebook: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The notebook runs in its own folder. Files from outside it are put there, if they fit."""
-    others = {n: data for n, data in files.items() if not is_notebook(n) and n not in RECEIPTS}
-    folder = notebook[: notebook.rfind("/") + 1]
-    inside = {n.removeprefix(folder): data for n, data in others.items() if n.startswith(folder)}
-    taken = {name.partition("/")[0] for name in inside}
-    outside = {
-        name: data
-        for name, data in others.items()
-        if not name.startswith(folder) and name.partition("/")[0] not in taken
-    }
-    return {**outside, **inside}
 
 
 def _read_work(name: str, content: bytes, key: AnswerKey, limits: Limits) -> Work:
@@ -193,7 +187,7 @@ def _choose_version(versions: list[Work], expected: str) -> Work:
     if len(versions) == 1:
         return versions[0]
     distinct: dict[tuple[str, ...], Work] = {}
-    for work in [work for work in versions if not _is_all_untouched(work)] or versions[:1]:
+    for work in [work for work in versions if not is_all_untouched(work)] or versions[:1]:
         distinct.setdefault(tuple(cell.source.strip() for cell in work.cells), work)
     first, *others = distinct.values()
     names = ", ".join(work.file for work in distinct.values())
@@ -204,7 +198,7 @@ def _choose_version(versions: list[Work], expected: str) -> Work:
     return first
 
 
-def _is_all_untouched(work: Work) -> bool:
+def is_all_untouched(work: Work) -> bool:
     return all(
         cell.match.role != "answer" or is_untouched(cell) if cell.match else not cell.source.strip()
         for cell in work.cells

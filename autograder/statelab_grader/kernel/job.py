@@ -53,3 +53,4 @@ class Job:
     lesson_names: frozenset[str] = frozenset()  # the lesson itself gives these a new meaning
     undo_shadowing: bool = False
     students_names: StudentsNames = StudentsNames()
+    folder: str = ""  # the notebook's own, among the files

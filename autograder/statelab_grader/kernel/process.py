@@ -62,6 +62,8 @@ class Kernel:
             for name, content in self._job.files.items():
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_bytes(content)
+            Path(self._job.folder).mkdir(parents=True, exist_ok=True)
+            os.chdir(Path(self._job.folder))
             self._scope = CheckScope(self._shell.user_ns, self._job.students_names)
             random.seed(0)
             gc.set_threshold(_OBJECTS_PER_COLLECTION)
@@ -129,6 +131,7 @@ class Kernel:
             "outcome": _outcome_as_data(own[-1]) if own else None,
             "error": None if own and own[-1].report else _describe_error(error),
             "patched": patched,
+            "failed_in_hidden": _is_from_hidden_line(error, filename, lines),
         }
 
     def _bind_real_names(self, code: CodeType, filename: str) -> CodeType:
@@ -166,6 +169,14 @@ def _outcome_as_data(outcome: Outcome) -> Any:
     if outcome.report and len(json.dumps(data)) > _MAX_OUTCOME_BYTES:
         data["report"].pop("recording", None)
     return data
+
+
+def _is_from_hidden_line(error: BaseException | None, filename: str, visible: list[str]) -> bool:
+    """`check` raises an error of its own, so the one before that tells too."""
+    errors = (error, error.__context__) if error else ()
+    steps = (step for each in errors if each for step in traceback.walk_tb(each.__traceback__))
+    numbers = (number for frame, number in steps if frame.f_code.co_filename == filename)
+    return any(not "".join(visible[number - 1 : number]).strip() for number in numbers if number)
 
 
 def _describe_error(error: BaseException | None) -> dict[str, object] | None:

@@ -161,7 +161,8 @@ def _report(error: Exception | None) -> Report:
     if isinstance(error, StatelabError):
         return Report(str(error), reasons=reasons)
     if isinstance(error, AssertionError) and _is_raised_by_check(error):
-        return Report(failure.message or say("checks.raised.assert"), reasons=reasons)
+        entry = "checks.raised.assert" if failure.message else "checks.raised.bare-assert"
+        return Report(say(entry, message=failure.message), reasons=reasons)
     explanations = []
     if isinstance(error, NameError) and error.name and failure.location is None:
         explanations.append(say("checks.undefined", name=error.name))

@@ -8,6 +8,7 @@ from typing import Any
 
 from statelab.checking import explaining
 from statelab.checking.explaining import Problem, key_problem
+from statelab.checking.lookalikes import point_out
 from statelab.checking.matching import ABSENT, format_pair, matches
 from statelab.checking.outcome import Difference, Report
 from statelab.checking.wording import report_lines
@@ -29,6 +30,8 @@ class CheckFailed(AssertionError):
 
 class ExpectationFailed(CheckFailed):
     def __init__(self, report: Report) -> None:
+        pointers = filter(None, map(point_out, report.differences))
+        report = replace(report, explanations=(*pointers, *report.explanations))
         super().__init__("\n".join(report_lines(report)))
         self.report = report
 

@@ -1,5 +1,6 @@
 """Whether a value is the one that a check expects."""
 
+import contextlib
 import math
 from os.path import commonprefix
 from typing import Any
@@ -89,6 +90,9 @@ def format_pair(expected: Any, actual: Any) -> tuple[str, str]:
     if are_lists and any(isinstance(item, tuple) for item in expected):  # messages as (role, text)
         actual = [(m.type, str(m.text)) if isinstance(m, BaseMessage) else m for m in actual]
     left, right = (show(freeze(_with_placeholders(value)), 20_000) for value in (expected, actual))
+    if left == right:  # they differ in what is usually left out, such as a tool call's arguments
+        with contextlib.suppress(Exception):
+            left, right = repr(expected), repr(actual)
     if max(len(left), len(right)) <= SHOWN_LENGTH:
         return left, right
     first_difference = len(commonprefix([left, right]))  # noqa: RUF071 - they are no paths
