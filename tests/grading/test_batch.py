@@ -1,6 +1,5 @@
 """Grading a class: what is stored, what is done again, and what survives."""
 
-import json
 import os
 import shutil
 import signal
@@ -15,6 +14,7 @@ import pytest
 
 from statelab.errors import StatelabError
 from statelab_grader.course.folder import lock_course, open_course
+from statelab_grader.course.history import read_history
 from statelab_grader.course.status import read_answer_key, read_status
 from statelab_grader.workflows import grade as batch
 from statelab_grader.workflows.grade_summary import Summary, show
@@ -23,6 +23,7 @@ from support.courses import (
     EXERCISES,
     NAME,
     cell_of,
+    edit_source,
     grade_course,
     hand_in,
     linux_only,
@@ -47,13 +48,6 @@ def states(done):
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def edit_source(course, change):
-    path = course.path("source", NAME) / f"{NAME}.ipynb"
-    notebook = json.loads(path.read_text())
-    change(notebook)
-    path.write_text(json.dumps(notebook))
 
 
 @pytest.fixture
@@ -230,7 +224,7 @@ def test_a_fault_of_the_graders_own_stops_no_other_submission(with_class, sandbo
     assert totals(with_class) == {"ann": 6, "bo": 0}
 
 
-@pytest.mark.parametrize("fails_at", range(1, 6))
+@pytest.mark.parametrize("fails_at", range(1, 7))
 def test_a_run_cut_short_at_any_write_is_finished_by_the_next(
     course, sandbox, monkeypatch, fails_at
 ):
@@ -251,6 +245,8 @@ def test_a_run_cut_short_at_any_write_is_finished_by_the_next(
     grade_course(course, sandbox)
     assert totals(course) == {"ann": 6}
     assert "6 of 8" in submission.feedback.read_text()
+    changes = [entry for entry in read_history(course, "ann") if entry.before == 5]
+    assert [(entry.score.total, entry.text[:8]) for entry in changes] == [(6, "New work")]
     assert read_status(course, submission, read_answer_key(course, NAME)).state == "graded"
     for beside in (submission.feedback, submission.autograded):
         assert {path.name for path in beside.parent.iterdir()} == {beside.name, *receipts}

@@ -75,6 +75,22 @@ def hand_in(course, student, work, assignment=NAME):
     return submission
 
 
+def with_settings(course, *lines):
+    """The course, with these lines added to its configuration."""
+    with (course.root / "nbgrader_config.py").open("a") as config:
+        config.writelines(f"{line}\n" for line in lines)
+    return open_course(course.root)
+
+
+def edit_source(course, change, assignment=NAME):
+    """Let `change` alter the source notebook's JSON data."""
+    path = course.path("source", assignment) / f"{assignment}.ipynb"
+    notebook = json.loads(path.read_bytes())
+    change(notebook)
+    path.write_text(json.dumps(notebook))
+    return path
+
+
 def scores(results):
     return {check.id: check.score for check in results.checks if check.points}
 
