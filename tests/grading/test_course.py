@@ -47,7 +47,8 @@ def test_init_again_keeps_what_the_instructor_changed_and_adds_new_lessons(
     assert open_course(course.root).limits.cell_seconds == 3
     assert course.find_assignments("02") == ["02_exam"]
 
-    assert list(init_course(course.root, SAMPLE_LESSON, update=True)) == [(NAME, "updated")]
+    assert list(init_course(course.root, SAMPLE_LESSON, update=True)) == [(NAME, "edited")]
+    assert list(init_course(course.root, SAMPLE_LESSON, discard_edits=True)) == [(NAME, "updated")]
     assert [path.read_text() for path in course.private.glob("replaced/*")] == [edited]
     assert grade_course(course, sandbox)["ann"].marks.total == 6
 
@@ -57,7 +58,7 @@ def test_lessons_are_chosen_by_path_or_number_and_an_update_adds_none(course):
     numbers = ",".join(file.stem.partition("_")[0] for file in (first, second))
     wanted = [numbers, str(SAMPLE_LESSON)]
     assert chosen_lessons(course.root, wanted) == [first, second, SAMPLE_LESSON]
-    assert chosen_lessons(course.root, [], update=True) == []
+    assert chosen_lessons(course.root, [], update=True) == [SAMPLE_LESSON]
 
 
 def test_init_joins_a_plain_nbgrader_course(course):

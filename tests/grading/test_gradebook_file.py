@@ -116,3 +116,10 @@ def test_a_name_that_the_locale_cannot_write_is_explained(course):
     advised = ascii_only | {"PYTHONUTF8": "1"}
     assert command("statelab", "import", NAME, download, cwd=course.root, env=advised).stdout
     assert [submission.student for submission in course.submissions()] == ["ann"]
+
+
+@linux_only
+def test_a_folder_that_the_locale_cannot_read_is_not_reported_as_another_student(course):
+    hand_in(course, "김", solved())
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    assert "PYTHONUTF8=1" in command("statelab", "report", cwd=course.root, env=ascii_only).stderr

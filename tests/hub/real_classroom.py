@@ -355,7 +355,7 @@ def test_through_the_hub_a_student_reaches_only_their_own_server(hub, student, c
 
 def test_running_it_again_admits_a_late_student_and_changes_no_password(hub):
     before = hub.passwords()
-    (hub.base / "students.txt").write_text(f"{ANA}\n{LATE}\n")
+    (hub.base / "students.txt").write_text(f"NetID,Name\n{ANA},\n{LATE},Late Test\n")
     again = hub.statelab("hub", "start", "--course", hub.course, "--yes", *first_options(hub))
     assert again.returncode == 0, again.stderr
     assert hub.passwords().keys() - before.keys() == {LATE}

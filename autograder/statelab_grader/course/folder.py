@@ -74,10 +74,6 @@ class Course:
         """As they are typed in `student_id_exclude`."""
         return set(str(self.directory.student_id_exclude).split(",")) - {""}
 
-    @property
-    def excluded_students(self) -> list[str]:
-        return [*self.excluded_by_config, *read_roll(self.private).dropped]
-
     def excluded_among(self, students: Iterable[str]) -> set[str]:
         """Those who are dropped, or whom `student_id_exclude` names, perhaps in another case."""
         ids, configured = set(students), self.excluded_by_config
@@ -171,9 +167,11 @@ def open_course(folder: Path) -> Course:
         if (place / CONFIG_FILE).is_file():
             config.merge(_read_config(place / CONFIG_FILE))
     try:
-        return Course(course_directory(config, folder), config)
+        course = Course(course_directory(config, folder), config)
     except (TraitError, TypeError) as error:
         raise user_error("course.bad_config", path=folder / CONFIG_FILE, cause=error) from error
+    _require_readable_names(course.root / course.directory.submitted_directory)
+    return course
 
 
 @contextlib.contextmanager
@@ -195,10 +193,17 @@ def lock_course(course: Course, on_wait: Callable[[], None] = lambda: None) -> I
         path, cause = error.filename or course.root, error.strerror or error
         raise user_error("course.unwritable", path=path, cause=cause) from error
     except UnicodeEncodeError as error:
-        encoding = sys.getfilesystemencoding()
-        if encoding == "utf-8":
+        if sys.getfilesystemencoding() == "utf-8":
             raise
-        raise user_error("course.locale", name=error.object[-200:], encoding=encoding) from error
+        raise user_error("course.locale", encoding=sys.getfilesystemencoding()) from error
+
+
+def _require_readable_names(folder: Path) -> None:
+    """In a locale that can't spell a student's folder, it would seem to be another student's."""
+    if (encoding := sys.getfilesystemencoding()) != "utf-8":
+        undecoded = re.compile("[\udc80-\udcff]")
+        if any(undecoded.search(path.name) for path in folder.rglob("*")):
+            raise user_error("course.locale", encoding=encoding)
 
 
 def _read_config(path: Path) -> Config:

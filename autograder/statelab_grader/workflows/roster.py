@@ -95,11 +95,6 @@ def listed_times(
     return times
 
 
-def encoding_lines(course: Course, path: Path, encoding: str = "") -> list[str]:
-    """What to say of a list of people that is not Unicode."""
-    return class_list_in(course, read_table(path, encoding=encoding)).encoding_notice()
-
-
 def _compared(
     class_list: ClassList, people: Mapping[str, ListedPerson], known: StudentIndex
 ) -> RosterResult:
