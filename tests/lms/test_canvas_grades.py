@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from statelab_grader.course.folder import open_course
+from statelab_grader.course.lms_facts import grades_in_lms
 from statelab_grader.workflows import student_changes
 from statelab_grader.workflows.init import init_course
 from support.courses import NAME, command, grade_course, hand_in, notebook_with, solved
@@ -37,6 +38,7 @@ def test_a_typed_grade_and_an_excusal_stay_and_are_never_copied_back(course, san
     graded(course, sandbox, "ann", "di")
     rows, said = run_export(course, "canvas")
     assert posted(rows) == {"ann": ["12"]}
+    assert grades_in_lms(course, NAME, NAME) == {"bob": "7.00"}
     assert "excused (EX) in Canvas: 2 (cy, di)" in said
     assert "nothing was handed in: 1 (bob)" in said
     assert said.index("sets: 1. Grades that it leaves alone: 3.") < said.index("Upload")

@@ -8,6 +8,7 @@ import pytest
 
 from statelab.errors import StatelabError
 from statelab_grader.course.folder import open_course
+from statelab_grader.course.lms_facts import grades_in_lms
 from statelab_grader.workflows import student_changes
 from statelab_grader.workflows.init import init_course
 from support.courses import NAME, grade_course, hand_in, notebook_with
@@ -181,6 +182,7 @@ def test_what_moodle_would_skip_or_lose_is_said(course, sandbox):
     grade_course(course, sandbox)
     rows, said = run_export(course, "moodle")
     assert [row[2] for row in rows[1:]] == ["80"]
+    assert grades_in_lms(course, NAME, NAME) == {"bob": "70.00"}
     for line in ("in Moodle: 1 (ann)", "no more: 1 (bob)", "from 70.00 to 80", "sheet: 1 (cy)"):
         assert line in said
     assert "sets: 1. Grades that it leaves alone: 2." in said

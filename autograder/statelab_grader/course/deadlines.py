@@ -10,7 +10,7 @@ from typing import Any
 from statelab_grader.course.dates import parse_datetime
 from statelab_grader.course.folder import Course
 from statelab_grader.course.gradebook import Gradebook
-from statelab_grader.course.lms_facts import ListedDeadline, LmsDeadlines, listed_deadlines
+from statelab_grader.course.lms_facts import ListedRow, LmsLists, listed_rows
 from statelab_grader.course.records import Records, read_records, write_records
 from statelab_grader.course.settings import as_number, as_table
 from statelab_grader.course.students import StudentIndex
@@ -93,9 +93,9 @@ def _present_id(student: str, known: StudentIndex, records: Records) -> str:
 def _lms_extensions(
     course: Course, records: Records, due: Mapping[str, datetime], configured: Extensions
 ) -> Extensions:
-    lists, granted = read_records(course, LmsDeadlines).lms_deadlines, Extensions()
+    lists, granted = read_records(course, LmsLists).lms_lists, Extensions()
     for assignment, deadline in due.items():
-        rows = listed_deadlines(lists, records.origins.get(assignment, {}))
+        rows = listed_rows(lists, records.origins.get(assignment, {}))
         granted |= _listed_extensions(course, assignment, deadline, rows, configured)
     return granted
 
@@ -104,7 +104,7 @@ def _listed_extensions(
     course: Course,
     assignment: str,
     due: datetime,
-    rows: Sequence[ListedDeadline],
+    rows: Sequence[ListedRow],
     configured: Extensions,
 ) -> Extensions:
     """An earlier date counts only as an exception: most students must have the course's own."""

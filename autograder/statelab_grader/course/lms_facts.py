@@ -1,4 +1,4 @@
-"""What class lists have said that bears on a score: excused work, and students' own deadlines.
+"""What class lists have said that bears on a score: excused work, grades and deadlines.
 
 Each LMS writes these to `term.json`, so new fields need defaults. A class list doesn't name our
 assignments, so they are matched each time, and it makes no difference which came first.
@@ -8,10 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from statelab_grader.course.folder import Course
-from statelab_grader.course.records import Origin, read_records
+from statelab_grader.course.records import Origin, Records, read_records
 from statelab_grader.course.students import normalized
 
 EXCUSED = "EX"
+NOT_ASSIGNED = "N/A"
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,19 @@ class LmsGradebook:
 
 
 @dataclass(frozen=True)
-class ListedDeadline:
-    """The dates are as the LMS wrote them, since the time zone may be set later."""
+class ListedRow:
+    """Of one assignment's class list. Dates are as written, since the zone may be set later."""
 
     student: str
     due: str = ""
     extension: str = ""  # it takes the place of `due`
+    grade: str = ""
 
 
 @dataclass
-class LmsDeadlines:
+class LmsLists:
     # One for each class list, by the LMS's number for the student in that assignment.
-    lms_deadlines: list[dict[str, ListedDeadline]] = field(default_factory=list)
+    lms_lists: list[dict[str, ListedRow]] = field(default_factory=list)
 
 
 def fitting_columns(columns: Sequence[LmsColumn], name: str, title: str) -> list[LmsColumn]:
@@ -68,16 +70,28 @@ def fitting_columns(columns: Sequence[LmsColumn], name: str, title: str) -> list
 
 def excused_in_lms(course: Course, name: str, title: str) -> set[str]:
     """The students whom the LMS's gradebook excuses from the assignment of that name and title."""
-    columns = fitting_columns(read_records(course, LmsGradebook).lms_columns, name, title)
-    return columns[0].students_with(EXCUSED) if len(columns) == 1 else set()
+    return _column(course, name, title).students_with(EXCUSED)
 
 
-def listed_deadlines(
-    lists: Iterable[Mapping[str, ListedDeadline]], origins: Mapping[str, Origin]
-) -> list[ListedDeadline]:
+def grades_in_lms(course: Course, name: str, title: str) -> dict[str, str]:
+    """By student, as the LMS wrote them in the list that was read last."""
+    origins = read_records(course, Records).origins.get(name, {})
+    rows = listed_rows(read_records(course, LmsLists).lms_lists, origins)
+    cells = {row.student: row.grade for row in rows} | _column(course, name, title).cells
+    return {s: cell for s, cell in cells.items() if cell not in ("", EXCUSED, NOT_ASSIGNED)}
+
+
+def listed_rows(
+    lists: Iterable[Mapping[str, ListedRow]], origins: Mapping[str, Origin]
+) -> list[ListedRow]:
     """From the lists that have any of an assignment's uploads, which are given by student."""
     numbers = {origin.person for origin in origins.values() if not origin.file_id}
     rows = {n: row for each in lists if each.keys() & numbers for n, row in each.items()}
     # A student who is in two lists goes by the one that their work came from.
     own = {row.student: row for number, row in rows.items() if number in numbers}
     return list(({row.student: row for row in rows.values()} | own).values())
+
+
+def _column(course: Course, name: str, title: str) -> LmsColumn:
+    columns = fitting_columns(read_records(course, LmsGradebook).lms_columns, name, title)
+    return columns[0] if len(columns) == 1 else LmsColumn(name)

@@ -14,7 +14,7 @@ import nbformat
 
 from statelab_grader.course.dates import format_datetime
 from statelab_grader.course.folder import Course
-from statelab_grader.course.lms_facts import EXCUSED, LmsColumn, fitting_columns
+from statelab_grader.course.lms_facts import EXCUSED, NOT_ASSIGNED, LmsColumn, fitting_columns
 from statelab_grader.course.records import Origin, write_records
 from statelab_grader.course.scores import Assignment
 from statelab_grader.course.students import Student, StudentIndex, normalized
@@ -31,7 +31,7 @@ from statelab_grader.lms.base import (
     remark,
     without_blanks,
 )
-from statelab_grader.lms.canvas_gradebook import NOT_ASSIGNED, GradebookExport, read_canvas_records
+from statelab_grader.lms.canvas_gradebook import GradebookExport, read_canvas_records
 from statelab_grader.lms.class_list import ClassList
 from statelab_grader.lms.tables import CsvValue, Table
 from statelab_grader.locale import say

@@ -5,14 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from statelab_grader.course.folder import Course
-from statelab_grader.course.lms_facts import EXCUSED, LmsColumn, LmsGradebook
+from statelab_grader.course.lms_facts import EXCUSED, NOT_ASSIGNED, LmsColumn, LmsGradebook
 from statelab_grader.course.records import read_records, write_records
 from statelab_grader.lms.base import downloaded_at, remark
 from statelab_grader.lms.class_list import BadRow, ClassList, ListedPerson
 from statelab_grader.lms.tables import Row, Table
 from statelab_grader.locale import say
-
-NOT_ASSIGNED = "N/A"
 
 _ASSIGNMENT = re.compile(r".*\((\d+)\)")
 _MARKS = {"ex": EXCUSED, "excused": EXCUSED, "n/a": NOT_ASSIGNED}

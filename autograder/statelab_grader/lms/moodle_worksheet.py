@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from statelab_grader.course.folder import Course
-from statelab_grader.course.lms_facts import ListedDeadline, LmsDeadlines
+from statelab_grader.course.lms_facts import ListedRow, LmsLists
 from statelab_grader.course.records import read_records, write_records
 from statelab_grader.lms.base import downloaded_at, remark
 from statelab_grader.lms.class_list import BadRow, ClassList, ListedPerson
@@ -61,7 +61,7 @@ class Worksheet:
 
 
 @dataclass
-class MoodleRecords(LmsDeadlines):
+class MoodleRecords(LmsLists):
     worksheets: list[Worksheet] = field(default_factory=list)  # the one that was read last is last
 
 
@@ -70,11 +70,11 @@ def read_worksheets(course: Course) -> list[Worksheet]:
 
 
 def write_worksheets(course: Course, worksheets: list[Worksheet]) -> None:
-    deadlines = [
-        {n: ListedDeadline(row.student, row.due, row.extension) for n, row in rows.items()}
+    lists = [
+        {n: ListedRow(row.student, row.due, row.extension, row.grade) for n, row in rows.items()}
         for rows in (worksheet.participants for worksheet in worksheets)
     ]
-    write_records(course, MoodleRecords(deadlines, worksheets))
+    write_records(course, MoodleRecords(lists, worksheets))
 
 
 def status_remarks(rows: Sequence[Participant]) -> list[str]:
