@@ -248,6 +248,14 @@ def test_work_handed_in_under_a_classmates_name_is_not_collected(hub):
     assert "NotImplementedError" in submitted(hub, BO)["double-answer"]
 
 
+def test_an_instructors_trial_is_left_out(hub):
+    done = hub.shell(TEACHER, f"nbgrader fetch_assignment {LESSON} && nbgrader submit {LESSON}")
+    assert done.returncode == 0, done.stderr
+    assert f"{TEACHER} is an instructor" in hub.as_staff(f"nbgrader collect {LESSON}")
+    assert not (hub.course / "submitted" / TEACHER).exists()
+    assert open_course(hub.course).excluded_among([TEACHER, ANA]) == {TEACHER}
+
+
 def test_an_instructor_collects_grades_comments_and_returns_feedback(hub, tabs):
     formgrader = formgrader_of(tabs[TEACHER])
     assert "submitted 01_sample: 2" in press(formgrader, "td.collect a")
@@ -412,4 +420,4 @@ def test_removing_gives_the_course_back_and_leaves_no_account(hub):
     assert not hub.course.is_symlink()
     assert {path.lstat().st_uid for path in hub.course.rglob("*")} == {0}
     assert "# typed last" in submitted(hub, ANA)["double-answer"]
-    assert len(list(hub.course.glob("hub-inbox-*/*"))) == 4
+    assert len(list(hub.course.glob("hub-inbox-*/*"))) == 5

@@ -27,9 +27,9 @@ def refuse_misspellings(
         typed = f"c.{section}.{name}" if section else f"c.{name}"
         nearest, meant = _nearest(name, homes), _nearest(section, set(homes.values()))
         is_ours = section.casefold() in map(str.casefold, sections)
-        is_near = nearest and homes[nearest] == meant
+        is_near = homes.get(nearest) == meant
         if is_near and nearest in borrowed:  # that section has similar names of its own
-            is_near = _nearest(name, borrowed, cutoff=0.8)
+            is_near = bool(_nearest(name, borrowed, cutoff=0.8))
         is_misplaced = name in homes and (name not in _COMMON_NAMES or isinstance(value, dict))
         if is_ours or is_near or (is_misplaced and not (section and section in plugins)):
             if nearest:

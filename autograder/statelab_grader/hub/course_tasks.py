@@ -11,7 +11,7 @@ from typing import Any
 from statelab_grader.course.folder import Course, lock_course, open_course
 from statelab_grader.course.gradebook import open_gradebook
 from statelab_grader.course.records import Records, read_records
-from statelab_grader.course.roll import read_roll, set_listed, write_roll
+from statelab_grader.course.roll import read_roll, read_unfinished_roll, set_listed, write_roll
 from statelab_grader.course.students import Student
 from statelab_grader.hub import accounts
 from statelab_grader.hub.classroom import GRADER, Classroom
@@ -48,7 +48,7 @@ def describe(course: Course) -> tuple[list[str], str, list[tuple[str, ...]]]:
     known = (name for name, _ in languages.most_common() if name in catalogue.languages())
     with open_gradebook(course) as gradebook:
         students = gradebook.students()
-    dropped = read_roll(course.private).dropped
+    dropped = read_unfinished_roll(course.private).dropped
     logins = [student.id for student in students if student.id not in dropped]
     return logins, next(known, DEFAULT_LANGUAGE), list(map(astuple, students))
 
@@ -65,7 +65,7 @@ def _enrol(course: Course) -> None:
 def _leave_out(course: Course) -> None:
     """So that what an instructor hands in as a trial is in no report or export."""
     logins = json.load(sys.stdin)
-    if set(logins).issubset(read_roll(course.private).dropped):
+    if set(logins).issubset(read_unfinished_roll(course.private).dropped):
         return
     with lock_course(course):
         roll = read_roll(course.private)

@@ -49,7 +49,7 @@ def possible_doubles(
     class_list: ClassList, people: Mapping[str, ListedPerson], known: StudentIndex
 ) -> dict[str, str]:
     """A listed student by one who is not listed, and has their LMS id, address or name."""
-    doubles = {}
+    doubles: dict[str, str] = {}
     for student, person in people.items():
         same = known.with_email(person.email) | {class_list.known_student(person.lms_id) or ""}
         if student not in known.students:
