@@ -112,6 +112,8 @@ def test_an_overridden_due_date_counts_and_an_earlier_one_only_as_an_exception(t
     assert grades(term) == {"ann": "30", "bob": "36", "cy": "36"}
     enrol(term, worksheet(ann=earlier, bob=earlier, cy=usual))
     assert grades(term) == {"ann": "36", "bob": "36", "cy": "36"}
+    enrol(term, worksheet(ann={"due": ""}, bob=usual, cy=usual))
+    assert "so the course's applies: 1 (ann)" in run_export(term, "moodle")[1]
 
 
 def test_the_later_of_two_extensions_counts_under_any_of_a_students_ids(term, sandbox):

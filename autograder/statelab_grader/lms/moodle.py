@@ -77,7 +77,11 @@ class Moodle(Lms):
         places = self._places(assignment)
         rows = [places[student][1] for student in students if student in places]
         unsubmitted = [row.student for row in rows if row.status == "unsubmitted"]
-        return status_remarks(rows) + remark("lms.status.unsubmitted", unsubmitted)
+        # An override that turns the due date off looks like one that changes only other dates.
+        has_due_dates = any(row.due for _, row in places.values())
+        undated = [row.student for row in rows if has_due_dates and not (row.due or row.extension)]
+        lines = status_remarks(rows) + remark("lms.status.unsubmitted", unsubmitted)
+        return lines + remark("lms.status.undated", undated)
 
     def grade_file(self, sheet: GradeSheet) -> GradeFile:
         places = {each.name: self._places(each.name) for each in sheet.assignments}
