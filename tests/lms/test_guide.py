@@ -55,8 +55,10 @@ def test_the_guide_leads_from_nothing_to_exported_grades(tmp_path, monkeypatch):
         header, *rows = rows_of(Path(export))
         scores = [float(row[header.index(lesson.name)]) for row in rows[-2:]]
         assert scores == pytest.approx([points, 0.9 * points])
-    assert re.search(rf"student02: {0.9 * points:g}\D+{points:g}\n", "".join(said))
+    assert re.search(rf"student02: {0.9 * points:g}\D+{points:g}\b", "".join(said))
     assert "김가나" in rows_of(Path("grades.csv"))[2]
+    totals = {row[0]: row[-2:] for row in rows_of(Path("totals.csv"))[1:]}
+    assert totals == {"ann": ["final", "100"], "student02": ["so far", "100"]}  # 02 is not in
     assert lesson.name in Path("report.html").read_text("utf-8")
     assert zipfile.ZipFile("midterm.zip").namelist() == ["midterm/midterm.ipynb"]
     assert "10 points" in Path("release/midterm/midterm.ipynb").read_text("utf-8")
@@ -64,7 +66,7 @@ def test_the_guide_leads_from_nothing_to_exported_grades(tmp_path, monkeypatch):
     # The private lesson is graded like the rest.
     (exam,) = (e for e in read_lesson(Path("../exams/midterm.py")).exercises if e.is_autograded)
     handout, work = zipfile.ZipFile("midterm.zip").read("midterm/midterm.ipynb"), {}
-    for student, answer in {"student01": exam.answer, "student02": exam.wrong[-1].source}.items():
+    for student, answer in {"ann": exam.answer, "student02": exam.wrong[-1].source}.items():
         work[f"{student}/midterm.ipynb"] = notebook = json.loads(handout)
         cell_of(notebook, exam.cell_id)["source"] = answer
     Path("exams.zip").write_bytes(zipped(work))
@@ -72,3 +74,14 @@ def test_the_guide_leads_from_nothing_to_exported_grades(tmp_path, monkeypatch):
     assert "Repaired" not in statelab("grade", "midterm")
     statelab("export", "midterm.csv", "--assignment", "midterm")
     assert [row[3] for row in rows_of(Path("midterm.csv"))] == ["midterm", "10", "0"]
+
+
+@pytest.mark.parametrize("page", ["instructor.md", "students.md"])
+def test_each_link_leads_to_a_page_and_a_heading(page):
+    links = re.findall(r"\]\(([^)#]*)#?([^)]*)\)", GUIDE.with_name(page).read_text("utf-8"))
+    assert links
+    for target, anchor in links:
+        content = (GUIDE.parent / (target or page)).read_bytes()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", content.decode(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

@@ -15,7 +15,7 @@ from statelab_grader.course.history import read_history
 from statelab_grader.workflows.export import export_grades
 from statelab_grader.workflows.student_changes import drop, excuse, merge, rename, unmerge
 from support.courses import EXERCISES, NAME, command, grade_course, hand_in, solved
-from support.downloads import CANVAS, configured, enrol, rows_of, students, take_in
+from support.downloads import CANVAS, WORKSHEET, configured, enrol, rows_of, students, take_in
 from support.gradebooks import nbgraders_gradebook
 
 WRONG = solved(double=EXERCISES["double"].wrong[0].source)
@@ -201,6 +201,17 @@ def test_merges_are_undone_from_the_last(term):
     unmerge(term, "kim2", "ann")
     unmerge(term, "kim1", "kim2")
     assert whole(term) == before
+
+
+def test_moodles_numbers_follow_a_merge_and_come_back(course):
+    enrol(course, WORKSHEET)
+    take_in(course, {f"Kim_72_assignsubmission_file/{NAME}.ipynb": solved()})
+    before = whole(course)
+    merge(course, "kim1", "kim2")
+    take_in(course, {f"Kim_72_assignsubmission_file/{NAME}.ipynb": solved()})
+    assert [each.student for each in course.submissions()] == ["kim2"]
+    unmerge(course, "kim1", "kim2")
+    assert whole(course) == before
 
 
 class Killed(BaseException):

@@ -136,6 +136,14 @@ def test_the_page_needs_no_other_file_and_leads_to_a_timeline(graded, page, tmp_
     assert (requests, errors) == ([address], [])
 
 
+def test_a_long_id_and_its_cause_stay_within_a_phones_width(copy, sandbox, page):
+    hand_in(copy, "a_long_login" * 5, b"{")
+    grade_course(copy, sandbox)
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(write_report(copy).as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
 def test_a_report_before_any_grading_says_what_to_do(course):
     with pytest.raises(StatelabError, match="nothing to report"):
         write_report(course)

@@ -123,11 +123,28 @@ def test_weights_drops_excusals_and_penalties_work_together(term, sandbox):
     assert exported(term, **settings, drop_lowest=5)["gap"] == "final 75"
 
 
+@pytest.mark.parametrize(
+    ("cell", "total", "shown"),
+    [
+        ("EX", "final 62.5", "excused"),
+        ("7.00", "so far 62.5", "7.00 in the LMS"),
+        ("0.00", "final 41.67", "missing"),
+    ],
+)
+def test_missing_work_is_no_zero_if_canvas_says_otherwise(term, cell, total, shown):
+    head = "Student,ID,SIS Login ID,Section,02_second (902)\nPoints Possible,,,,8.00\n"
+    enrol(term, f"{head}Gap,4101,gap,A,{cell}\n")
+    assert exported(term)["gap"] == total
+    assert f">{shown}</td>" in write_report(with_settings(term)).read_text("utf-8")
+
+
 def test_an_assignment_that_nobody_has_handed_in_is_not_a_zero_for_all(term):
     for folder in term.root.glob("submitted/*/03_third"):
         shutil.rmtree(folder)
     assert exported(term)["all"] == "so far 68.75"
     assert exported(term, weights={"01": 1, "02": 1})["all"] == "final 68.75"
+    student_changes.excuse(term, "all", "03")
+    assert exported(term)["all"] == "final 68.75"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Where each student's work on an assignment stands now, for the exports and the report."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Literal
 from statelab_grader.course.folder import Course, Submission
 from statelab_grader.course.gradebook import Gradebook
 from statelab_grader.course.gradebook.grades import Marks
-from statelab_grader.course.lms_facts import excused_in_lms
+from statelab_grader.course.lms_facts import excused_in_lms, grades_in_lms
 from statelab_grader.course.roll import read_roll
 from statelab_grader.course.status import is_late_by_unknown_time, read_answer_key, read_status
 from statelab_grader.course.students import Student
@@ -43,9 +44,11 @@ class Score:
     is_late_by_unknown_time: bool = False
     attention: tuple[Note, ...] = ()
     deadline: datetime | None = None  # the student's own, in UTC
+    lms_grade: str = ""  # of missing work that has more than 0 there, as the LMS wrote it
 
     def is_overdue(self, now: datetime) -> bool:
-        return self.state == "missing" and self.deadline is not None and self.deadline < now
+        is_missing = self.state == "missing" and not self.lms_grade
+        return is_missing and self.deadline is not None and self.deadline < now
 
     def is_due_later(self, now: datetime) -> bool:
         return self.deadline is not None and now <= self.deadline
@@ -102,6 +105,9 @@ class Scorebook:
             each.name: {*excused.get(each.name, ()), *excused_in_lms(course, each.name, each.title)}
             for each in self.assignments
         }
+        self._lms_grades = {
+            a.name: grades_in_lms(course, a.name, a.title) for a in self.assignments
+        }
 
     def has_work(self, assignment: Assignment) -> bool:
         return bool(self._handed_in[assignment.name])
@@ -114,11 +120,14 @@ class Scorebook:
     def score(self, assignment: Assignment, student: str, work: Sequence[StoredWork]) -> Score:
         if student in self._excused[assignment.name]:
             return Score("excused")
+        score, lms_grade = score_of(work), self._lms_grades[assignment.name].get(student, "")
+        if not work and not re.fullmatch(r"[0.,%\s-]*", lms_grade):
+            score = replace(score, lms_grade=lms_grade)
         if not assignment.due:
-            return score_of(work)
+            return score
         place = (assignment.name, student)
         extension = self.gradebook.extensions.get(place, self._extensions.get(place, timedelta()))
-        return replace(score_of(work), deadline=assignment.due + extension)
+        return replace(score, deadline=assignment.due + extension)
 
     def _read_work(self, assignment: str, student: str, key: AnswerKey) -> StoredWork:
         submission = self.course.submission(assignment, student, key.name)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from statelab_grader.course.deadlines import by_assignment
 from statelab_grader.course.folder import Course
+from statelab_grader.course.roll import read_roll
 from statelab_grader.course.scores import Assignment, Score
 from statelab_grader.course.settings import as_number
 from statelab_grader.course.students import Student
@@ -49,7 +50,7 @@ def term_totals(
     others = (name for name in course.assignments() if name not in points)
     uncollected = tuple(name for name in others if not configured or configured.get(name))
 
-    by_student = {}
+    by_student, excused = {}, read_roll(course.private).excused
     for student in students:
         shares, pending = {}, []
         for name in weights:
@@ -58,7 +59,8 @@ def term_totals(
                 shares[name] = earned / points[name]
             elif score.state != "excused":
                 pending.append(name)
-        by_student[student.id] = _total(shares, weights, drop_lowest, (*pending, *uncollected))
+        pending += [name for name in uncollected if student.id not in excused.get(name, ())]
+        by_student[student.id] = _total(shares, weights, drop_lowest, tuple(pending))
     return TermTotals(weights, uncollected, drop_lowest, by_student)
 
 

@@ -32,6 +32,8 @@ def report_page(course: Course, overview: Overview, now: datetime) -> str:
 
 
 def _percent(share: float) -> str:
-    """Never 0% for some, or 100% for nearly all."""
+    """Never 0% for some, or 100% for nearly all, or 50% for a student who is behind."""
     rounded = round(100 * share + 1e-9)  # a half rounds up
+    if share < BEHIND_BELOW:
+        rounded = min(rounded, round(100 * BEHIND_BELOW) - 1)
     return f"{min(max(rounded, 1), 99) if 0 < share < 1 else rounded}%"

@@ -152,7 +152,7 @@ def overview_of(
             overdue = {student for student in missing if scores[student].is_overdue(now)}
         else:
             is_over = 2 * len(missing) <= len(scores)
-            overdue = missing if is_over else set()
+            overdue = {student for student in missing if is_over and not scores[student].lms_grade}
         # With no work at all, it is the instructor who hasn't yet collected it.
         if book.has_work(assignment):
             exercises = list(tally.exercises[assignment.name].values())
