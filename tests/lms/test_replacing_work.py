@@ -14,7 +14,7 @@ from statelab_grader.lessons import read_lesson, release_notebook
 from statelab_grader.workflows.import_summary import import_summary
 from statelab_grader.workflows.import_work import import_work
 from support.courses import NAME, notebook_with, solved
-from support.downloads import CANVAS, PLAIN, enrol, saved, submitted, take_in, zipped
+from support.downloads import CANVAS, PLAIN, WORKSHEET, enrol, saved, submitted, take_in, zipped
 from support.lessons import CASES_LESSON
 
 MOODLE = "Ann Invented_71_assignsubmission_file"
@@ -85,6 +85,16 @@ def test_another_lessons_files_beside_the_right_ones_lend_them_nothing(course, o
     assert (list(done.left_out), done.late) == (["x_LATE_4101_901_b.ipynb"], [])
     assert list(submitted(course)) == ["ann/a.ipynb"]
     assert take_in(course, {"x_4101_850_a-1.ipynb": solved()}).changes == {"ann": "replaced"}
+
+
+def test_all_that_moodle_numbered_with_another_lessons_notebook_is_left_out(course, other):
+    enrol(course, WORKSHEET)
+    enrol(course, WORKSHEET.replace("Participant 7", "Participant 9"))
+    elsewhere = MOODLE.replace("71", "91")
+    files = {f"{MOODLE}/a.ipynb": solved(), f"{MOODLE}/a.csv": "", f"{MOODLE}/b.ipynb": other}
+    take_in(course, files | {f"{elsewhere}/c.ipynb": other, f"{elsewhere}/c.csv": ""})
+    assert set(submitted(course)) == {"ann/a.ipynb", "ann/a.csv"}
+    assert read_records(course, Records).origins[NAME]["ann"].person == "71"
 
 
 @pytest.mark.parametrize("kind", ["pdf", "untouched", "other lesson"])
@@ -177,8 +187,8 @@ def test_the_history_says_when_work_was_replaced_and_where_the_earlier_is(course
     enrol(course, CANVAS)
     for name in ("x_4101_801_a", "x_4101_801_a", "x_LATE_4101_900_b", "x_4101_900_b"):
         take_in(course, {f"{name}.ipynb": name[-1]})
-    replaced, excused = read_history(course, "ann")
-    assert (replaced.assignment, excused.text) == (
+    replaced, unmarked = read_history(course, "ann")
+    assert (replaced.assignment, unmarked.text) == (
         NAME,
         "Canvas no longer marks this work as late.",
     )

@@ -42,7 +42,7 @@ def handout(
 
 def import_(
     assignment: AssignmentArgument,
-    download: Annotated[Path | None, argument("[ZIP]", "importing.help.download")] = None,
+    download: Annotated[Path | None, argument("ZIP", "importing.help.download")] = None,
     times: Annotated[Path | None, option("FILE", "lms.help.times")] = None,
     encoding: EncodingOption = "",
     course: CourseOption = Path(),

@@ -65,8 +65,10 @@ def import_work(
 ) -> ImportResult:
     """Without a download's `path`, it only gives times to the work that is there."""
     budget = UnpackBudget(path or Path())
-    opened = archives.open_members(path, budget) if path else contextlib.nullcontext([])
-    with opened as members, lock_course(course), open_gradebook(course) as gradebook:
+    with contextlib.ExitStack() as stack:
+        members = stack.enter_context(archives.open_members(path, budget)) if path else []
+        stack.enter_context(lock_course(course))
+        gradebook = stack.enter_context(open_gradebook(course))
         importer = _Importer(course, assignment, gradebook, budget)
         given = importer.read_times(times, encoding) if times else {}
         work = importer.sort_out(members, path)
