@@ -7,10 +7,12 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from statelab_grader.course.folder import open_course
+from statelab_grader.course.folder import lock_course, open_course
+from statelab_grader.course.history import read_history
 from support.browser import serve_jupyterlab
 from support.courses import (
     EXERCISES,
@@ -18,11 +20,13 @@ from support.courses import (
     as_files,
     cell_of,
     command,
+    edit_source,
     grade_course,
     hand_in,
     insert,
     notebook_with,
     solved,
+    with_settings,
 )
 from support.gradebooks import nbgraders_gradebook
 
@@ -72,6 +76,71 @@ def test_nbgraders_commands_give_the_same_grades_and_pages(course, sandbox, tmp_
     assert command("nbgrader", "release_feedback", NAME, cwd=twin.root).returncode == 0
     released = {path.read_text() for path in (tmp_path / "exchange").rglob("*.html")}
     assert released == {each.feedback.read_text() for each in twin.submissions()}
+
+
+def test_autograde_waits_for_the_course_and_loses_nothing(course, sandbox):
+    ann = hand_in(course, "ann", {f"{NAME}-1.ipynb": solved()})
+    bob = hand_in(course, "bob", solved())
+    grade_course(course, sandbox)
+    with nbgraders_gradebook(course) as gradebook:
+        written = gradebook.find_grade("explain-answer", NAME, NAME, "ann")
+        written.manual_score, written.needs_manual_grade = 2, False
+        gradebook.db.commit()
+    hand_in(course, "bob", b"")
+    hand_in(course, "cy", {"my work.ipynb": mixed()})
+    with_settings(
+        course,
+        "c.Autograde.post_convert_hook = lambda notebooks, **_: print('after', *notebooks)",
+        "c.Autograde.autograde_preprocessors = ['nbgrader.preprocessors.ClearOutput']",
+    )
+
+    program = [Path(sys.executable).with_name("nbgrader"), "autograde", NAME, "--force"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with lock_course(course):
+        autograde = subprocess.Popen(program, cwd=course.root, **pipes)
+        assert any("Waiting for it" in line for line in autograde.stdout)
+        assert totals(course) == {"ann": 8, "bob": 6}
+    with autograde:
+        log = autograde.stdout.read()
+
+    assert autograde.returncode == 1
+    assert totals(course) == {"ann": 8, "bob": 6, "cy": 4}
+    assert ann.autograded.exists() and bob.autograded.exists()
+    assert "bob: NOT GRADED; the gradebook keeps the earlier grade" in log
+    assert "Traceback" not in log and "graded by hand" not in log
+    assert [entry.score.total for entry in read_history(course, "cy")] == [4]
+    hooked = [Path(line).parts[-3] for line in log.splitlines() if line.startswith("after")]
+    assert sorted(hooked) == ["ann", "cy"]
+    assert not any(cell.get("outputs") for cell in json.loads(ann.autograded.read_text())["cells"])
+
+
+def test_generate_feedback_follows_the_late_policy_and_keeps_a_problems_page(course, sandbox):
+    ann = hand_in(course, "ann", {**as_files(solved()), **RECEIPTS})
+    bob = hand_in(course, "bob", solved())
+    grade_course(course, sandbox)
+    hand_in(course, "bob", b"")
+    grade_course(course, sandbox)
+    with_settings(course, "c.Term.due = {'01': '2029-12-31 12:00Z'}")
+    with_settings(course, "c.Term.late_percent_per_day = 50")
+    done = command("nbgrader", "generate_feedback", NAME, cwd=course.root)
+    assert f"{NAME}, ann: 6 → 3." in done.stderr
+    assert "3 of 8" in ann.feedback.read_text()
+    assert "Not graded yet" in bob.feedback.read_text()
+
+
+def test_generate_assignment_does_not_change_what_a_manual_grade_is_out_of_unseen(course, sandbox):
+    hand_in(course, "ann", solved())
+    grade_course(course, sandbox)
+    with nbgraders_gradebook(course) as gradebook:
+        written = gradebook.find_grade("explain-answer", NAME, NAME, "ann")
+        written.manual_score, written.needs_manual_grade = 2, False
+        gradebook.db.commit()
+    edit_source(
+        course, lambda n: cell_of(n, "explain-answer")["metadata"]["nbgrader"].update(points=9)
+    )
+    done = command("nbgrader", "generate_assignment", NAME, "--force", cwd=course.root)
+    assert done.returncode == 0, done.stderr
+    assert grade_course(course, sandbox)["ann"].marks.unconfirmed == ("explain-answer",)
 
 
 def hostile():

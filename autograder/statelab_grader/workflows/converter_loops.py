@@ -21,11 +21,11 @@ from statelab_grader.reports.feedback import write_feedback
 from statelab_grader.sandbox.client import Sandbox
 from statelab_grader.sandbox.policy import Policy
 from statelab_grader.statelab_api import StatelabError, write_file
-from statelab_grader.workflows.formgrader.courses import served_course
 from statelab_grader.workflows.grade import grade_all, open_sandbox
 from statelab_grader.workflows.grade_summary import Summary
 from statelab_grader.workflows.refresh import refresh_score
 from statelab_grader.workflows.releasing import follow_source
+from statelab_grader.workflows.served_course import served_course
 
 Converter = Any
 
@@ -56,7 +56,7 @@ def generate_assignment(course: Course, converter: Converter) -> None:
 def autograde(course: Course, converter: Converter) -> None:
     submissions, summary, failed = _chosen_submissions(course, converter), Summary(), []
     for submission in submissions:
-        converter.notebooks = [str(submission.folder / submission.autograded.name)]
+        converter.notebooks = [_handed_in(submission)]
         converter.run_pre_convert_hook()
     sandbox = _warm_sandbox(course, converter)
     try:
@@ -69,6 +69,7 @@ def autograde(course: Course, converter: Converter) -> None:
             if done.state == "problem":
                 failed.append(submission.student)
             elif done.state == "graded":
+                converter.notebooks = [_handed_in(submission)]
                 _run_own_preprocessors(converter, submission)
                 _finish(converter, submission)
     except BaseException:
@@ -142,10 +143,14 @@ def _run_own_preprocessors(converter: Converter, submission: Submission) -> None
         exporter = NotebookExporter(parent=converter)
         for step in steps:
             exporter.register_preprocessor(step, enabled=True)
-        handed_in = submission.folder / submission.autograded.name
-        resources = converter.init_single_notebook_resources(str(handed_in))
+        resources = converter.init_single_notebook_resources(_handed_in(submission))
         text, _ = exporter.from_filename(str(submission.autograded), resources=resources)
         write_file(submission.autograded, text.encode())
+
+
+def _handed_in(submission: Submission) -> str:
+    """Where nbgrader takes the notebook to be."""
+    return str(submission.folder / submission.autograded.name)
 
 
 def _finish(converter: Converter, submission: Submission) -> None:

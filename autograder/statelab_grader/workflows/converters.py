@@ -18,7 +18,7 @@ class _LoopExporter(NotebookExporter):
     def __init__(self, **options: Any) -> None:
         from statelab_grader.workflows import converter_loops
 
-        super().__init__(**options)
+        super().__init__(**options)  # type: ignore[no-untyped-call]
         converter, loop = options["parent"], getattr(converter_loops, self.loop)
         converter.convert_notebooks = functools.partial(converter_loops.run, loop, converter)
 

@@ -20,7 +20,7 @@ from statelab_grader.course.folder import Course
 from statelab_grader.locale import say
 from statelab_grader.statelab_api import StatelabError, as_html
 from statelab_grader.workflows.converters import SubmissionExporter
-from statelab_grader.workflows.formgrader.courses import served_course
+from statelab_grader.workflows.served_course import served_course
 
 _INSTALLED = "statelab_formgrader"
 _DEFAULT_EXCHANGE = Exchange.root.default_value
