@@ -32,6 +32,7 @@ from support.own_kernel import OwnKernel
 WRONG = EXERCISES["double"].wrong[1].source
 WITHOUT_DOUBLE = {**FULL_MARKS, "double": 0}
 WITH_HELPER = RIGHT["double"].replace('state["count"] * 2', 'twice(state["count"])')
+BUILT_ON_CALL = f"def build():\n    return StateGraph(Counter)\n{WRONG}"
 HELPER = "def twice(n):\n    return 2 * n"
 CODE_ANSWERS = [RIGHT[name] for name in ("double", "keep_history", "basket")]
 PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n and the rest").decode()
@@ -182,6 +183,11 @@ def test_a_fixed_node_that_no_graph_was_built_from_is_flagged(grade):
     assert outcome(grade(work)) == (WITHOUT_DOUBLE, {"unused_fix"})
 
 
+def test_a_right_answer_that_a_wrong_one_replaces_above_the_check_is_flagged(grade):
+    work = insert(solved(double=WRONG), "double-prompt", RIGHT["double"])
+    assert outcome(grade(work)) == (WITHOUT_DOUBLE, {"unchecked_try"})
+
+
 def test_a_saved_tick_is_flagged_unless_only_the_hidden_part_fails(grade, tmp_path):
     passes_visibly = EXERCISES["double"].wrong[0].source
     work = solved(double=passes_visibly)
@@ -201,8 +207,9 @@ def test_a_saved_tick_is_flagged_unless_only_the_hidden_part_fails(grade, tmp_pa
         solved(double=WRONG),
         insert(solved(double=WRONG), "double-check", "run = trace(double_graph, {})\nprint(run)"),
         solved(double=f"import math\n{WRONG}", basket=f"import math\n{RIGHT['basket']}"),
+        append(solved(double=BUILT_ON_CALL), "mine = StateGraph(Counter).add_node(add_one)"),
     ],
-    ids=["right", "untouched", "wrong", "debugged", "imported twice"],
+    ids=["right", "untouched", "wrong", "debugged", "imported twice", "another graph"],
 )
 def test_ordinary_work_runs_once_and_is_not_flagged(grade, monkeypatch, work):
     sessions, begin = [], Sandbox.session

@@ -180,12 +180,13 @@ def text_of(notebook):
     ("name", "content", "repairs"),
     [
         (f"{NAME} (1).ipynb", text_of(solved()).encode(), {"file_name"}),
+        (f"{NAME}-2.ipynb", text_of(solved()).encode(), set()),
         ("week 3/과제.IPYNB.txt", text_of(solved()).encode(), {"file_name"}),
         (f"{NAME}.ipynb", text_of(solved()).encode("utf-8-sig"), {"encoding"}),
         (f"{NAME}.ipynb", text_of(solved()).encode("utf-16"), {"encoding"}),
         (f"{NAME}.ipynb", text_of(solved()).replace("\\n", "\\r\\n").encode(), set()),
     ],
-    ids=["renamed", "nested", "BOM", "UTF-16", "CRLF"],
+    ids=["renamed", "by Canvas", "nested", "BOM", "UTF-16", "CRLF"],
 )
 def test_a_file_is_read_however_it_was_named_and_saved(grade, name, content, repairs):
     results = grade({name: content}).results

@@ -74,7 +74,7 @@ def _students_text(cell: RepairedCell) -> str:
     parts = [_as_plain_text(without_inline_pictures(cell.source))]
     for picture in (*cell.pictures, *inline_pictures(cell.source)):
         if picture.address:
-            parts.append(f'<p><img src="{picture.address}" style="max-width:100%"></p>')
+            parts.append(f'<p><img src="{picture.address}" style="max-width:100%;border:0"></p>')
         else:
             parts.append(f"*{say('grading.picture_left_out')}*")
     return "\n\n".join(parts)

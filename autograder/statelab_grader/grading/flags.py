@@ -9,7 +9,12 @@ from statelab_grader.grading import python_cells
 from statelab_grader.grading.execution import Execution
 from statelab_grader.grading.key import AnswerKey, KeyCell
 from statelab_grader.grading.other_files import files_with_answers
-from statelab_grader.grading.places import answers_elsewhere, own_cells_near, unused_fixes
+from statelab_grader.grading.places import (
+    answers_elsewhere,
+    has_unchecked_try,
+    own_cells_near,
+    unused_fixes,
+)
 from statelab_grader.grading.repaired import Repaired
 from statelab_grader.grading.results import ExerciseResult, Note, list_names, note
 from statelab_grader.grading.work import Work
@@ -86,6 +91,8 @@ class Flagging:
             return note("grading.flag.undone", exercise=exercise.id, names=list_names(names))
         if names := unused_fixes(cells, self.key, answer):
             return note("grading.flag.unused_fix", exercise=exercise.id, names=list_names(names))
+        if has_unchecked_try(cells, self.key, answer):
+            return note("grading.flag.unchecked_try", exercise=exercise.id)
         if self._has_saved_tick(exercise):
             return note("grading.flag.saved_tick", exercise=exercise.id)
         return None

@@ -1,6 +1,7 @@
 """Where a student has worked on an exercise, apart from its answer cell."""
 
 import ast
+import itertools
 from collections.abc import Iterator, Sequence
 
 from statelab_grader.grading import python_cells
@@ -94,6 +95,25 @@ def unused_fixes(cells: Sequence[RepairedCell], key: AnswerKey, answer: KeyCell)
         if needed & python_cells.defined_names(cell.source):
             used.update(latest.values())
     return {name for code, name in versions.items() if code not in used}
+
+
+def has_unchecked_try(cells: Sequence[RepairedCell], key: AnswerKey, answer: KeyCell) -> bool:
+    """Whether one whole try replaces another above the checks. Either may have been run last."""
+    checks = key.of_exercise(answer.exercise, "check")
+    above = itertools.takewhile(lambda cell: cell.key not in checks, cells)
+    needed, elsewhere = key.needed_names(answer), answers_elsewhere(cells, key, answer)
+    tries = [
+        cell.source
+        for cell in above
+        if (cell.key is answer or cell in elsewhere)
+        and needed & python_cells.defined_names(cell.source)
+        and not python_cells.same_code(cell.source, answer.released)
+    ]
+    return any(
+        needed & python_cells.defined_names(earlier) & python_cells.defined_names(tries[-1])
+        and not python_cells.same_code(earlier, tries[-1])
+        for earlier in tries[:-1]
+    )
 
 
 def _read_on_call(texts: Sequence[str], everything: Sequence[str]) -> set[str]:

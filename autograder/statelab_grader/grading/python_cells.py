@@ -119,7 +119,10 @@ def changed_in_place(source: str) -> set[str]:
                 pass
             case _:
                 continue
-        names |= {each.id for each in ast.walk(target) if isinstance(each, ast.Name)}
+        while isinstance(target, ast.Attribute | ast.Subscript):
+            target = target.value
+        if isinstance(target, ast.Name):
+            names.add(target.id)
     return names
 
 

@@ -31,6 +31,8 @@ MAX_FILES = 1000  # in one submission
 
 _IGNORED = ("__pycache__", "__MACOSX", "feedback", "venv", "node_modules")
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
+# Canvas adds this to a file's name if it has seen that name before.
+_CANVAS_SUFFIX = re.compile(r"-(\d+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.ipynb$)")
 _LANGUAGE = re.compile(r"[a-z]{2,3}([-_][A-Za-z]{2,4})?")
 _MAX_NOTEBOOKS = 50
 
@@ -104,7 +106,7 @@ def find_work(files: Mapping[str, bytes], key: AnswerKey, limits: Limits) -> Wor
     for cell in work.cells:
         if not cell.is_code:
             cell.pictures += tuple(linked_pictures(cell.source, work.folder, beside))
-    if work.file != expected:
+    if expected not in (work.file, _CANVAS_SUFFIX.sub("", work.file)):
         renamed = note("feedback.repair.file_name", file=work.file, expected=expected)
         work = replace(work, repairs=(renamed, *work.repairs))
     damaged = [name for name, failure in failures.items() if failure.cause.code == "damaged"]
