@@ -15,7 +15,16 @@ from statelab_grader.course.history import read_history
 from statelab_grader.workflows.export import export_grades
 from statelab_grader.workflows.student_changes import drop, excuse, merge, rename, unmerge
 from support.courses import EXERCISES, NAME, command, grade_course, hand_in, solved
-from support.downloads import CANVAS, WORKSHEET, configured, enrol, rows_of, students, take_in
+from support.downloads import (
+    CANVAS,
+    WORKSHEET,
+    configured,
+    enrol,
+    rows_of,
+    students,
+    take_in,
+    zipped,
+)
 from support.gradebooks import nbgraders_gradebook
 
 WRONG = solved(double=EXERCISES["double"].wrong[0].source)
@@ -95,6 +104,7 @@ def notes(course, student):
 @pytest.mark.parametrize("new", ["ann.lee", "Ann", "ann+cs@example.edu", "이안"])
 def test_a_renamed_student_has_everything_under_the_new_id(term, sandbox, new):
     before, in_canvas = holdings(term, "ann"), scores(term, "canvas")
+    noted = notes(term, "ann")
     rename(term, "ANN", new)
     assert holdings(term, new) == before
     assert before["files"] and before["entries"] and before["changes"]
@@ -102,7 +112,7 @@ def test_a_renamed_student_has_everything_under_the_new_id(term, sandbox, new):
     assert [path for path in term.root.rglob("*") if path.name == "ann"] == []
     assert scores(term, "canvas") == in_canvas
     assert grade_course(term, sandbox)[new].state != "graded"  # nothing looks new
-    assert notes(term, new) == [f"The id ann became {new}."]
+    assert notes(term, new) == [*noted, f"The id ann became {new}."]
 
     rename(term, new, "ann")
     assert holdings(term, "ann") == before
@@ -134,11 +144,11 @@ def test_a_student_whom_the_configuration_leaves_out_stays_out(term):
     assert list(scores(course)) == ["kim1"]
 
 
-def test_the_same_download_and_class_list_make_no_second_student(term):
+def test_the_same_download_and_class_list_make_no_second_student(graded, term):
     rename(term, "kim1", "gana")
     before = holdings(term, "gana")
     enrol(term, CANVAS)
-    take_in(term, {f"kim_4102_802_{NAME}.ipynb": WRONG})
+    take_in(term, graded.root.with_name("download.zip").read_bytes())
     assert list(students(term)) == ["ann", "gana", "kim2"]
     assert holdings(term, "gana") == before
 
@@ -205,10 +215,11 @@ def test_merges_are_undone_from_the_last(term):
 
 def test_moodles_numbers_follow_a_merge_and_come_back(course):
     enrol(course, WORKSHEET)
-    take_in(course, {f"Kim_72_assignsubmission_file/{NAME}.ipynb": solved()})
+    download = zipped({f"Kim_72_assignsubmission_file/{NAME}.ipynb": solved()})
+    take_in(course, download)
     before = whole(course)
     merge(course, "kim1", "kim2")
-    take_in(course, {f"Kim_72_assignsubmission_file/{NAME}.ipynb": solved()})
+    take_in(course, download)
     assert [each.student for each in course.submissions()] == ["kim2"]
     unmerge(course, "kim1", "kim2")
     assert whole(course) == before
@@ -267,7 +278,7 @@ def test_after_a_kill_at_any_write_the_same_command_finishes(term, tmp_path, mon
 
 
 def test_excusing_and_dropping_keep_the_work_and_can_be_taken_back(term, sandbox):
-    before = holdings(term, "ann")
+    before, noted = holdings(term, "ann"), notes(term, "ann")
     for _ in range(2):
         excuse(term, "Ann", "01")
     assert scores(term)["ann"] == ""
@@ -279,7 +290,7 @@ def test_excusing_and_dropping_keep_the_work_and_can_be_taken_back(term, sandbox
     excuse(term, "ann", "01", undo=True)
     assert scores(term)["ann"] == "7.65"
     assert holdings(term, "ann") == before
-    assert len(notes(term, "ann")) == 4
+    assert len(notes(term, "ann")) == len(noted) + 4
 
 
 def test_an_excusal_in_canvas_counts_and_is_taken_back_only_there(term):

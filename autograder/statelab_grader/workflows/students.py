@@ -143,9 +143,8 @@ def _give_way(
     gradebook.set_extension(assignment, winner.id, longest)
     records = read_records(course, Records)
     origins = records.origins.get(assignment, {})
-    if winner.id in origins and origins.pop(
-        loser.id, None
-    ):  # feedback goes to the work that counts
+    if {winner.id, loser.id} <= origins.keys():
+        del origins[loser.id]  # feedback goes to the work that counts
         write_records(course, records)
 
 
