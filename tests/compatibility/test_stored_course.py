@@ -31,6 +31,8 @@ def course(tmp_path):
 def assert_same_export(course, form):
     """A later release may add columns."""
     then = THEN["exports"][form]
+    if form == "canvas":  # its blanks cleared grades there, so those rows must be gone
+        then = [row for row in then if row["quiz (902)"]]
     assert [{name: row.get(name) for name in then[0]} for row in exported(course, form)] == then
 
 
