@@ -3,8 +3,8 @@ repos:
   - repo: local
     hooks:
       - id: lint
-        name: ruff, mypy and import-linter
+        name: ruff, mypy, import-linter, ESLint and tsc
         entry: make lint
         language: system
         pass_filenames: false
-        files: (\.py|\.toml|\.importlinter)$
+        files: (\.py|\.js|\.toml|\.importlinter)$

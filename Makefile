@@ -35,11 +35,16 @@ test-latest:
 	.venv-latest/bin/python -m statelab_grader.lessons verify; lessons=$$?; \
 		.venv-latest/bin/pytest -n auto && exit $$lessons
 
-lint: $(READY)
+node_modules: package-lock.json
+	npm ci --silent
+	touch $@
+
+lint: $(READY) node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 notebooks: $(READY)
 	$(BIN)/python -m statelab_grader.lessons build

@@ -1,20 +1,28 @@
-// Each of Formgrader's lists draws a row with one of these Backbone views.
-[
+/**
+ * @typedef {object} RowView A Backbone view that draws one row of a list in Formgrader.
+ * @property {() => void} render
+ * @property {{ get(name: "lateness"): string | undefined }} model
+ * @property {JQuery} $score
+ */
+
+for (const name of [
   "SubmissionUI",
   "SubmittedNotebookUI",
   "StudentUI",
   "StudentSubmissionUI",
   "StudentSubmittedNotebookUI",
-]
-  .map((name) => window[name]?.prototype)
-  .filter(Boolean)
-  .forEach((view) => {
+]) {
+  /** @type {RowView | undefined} */
+  const view = Reflect.get(window, name)?.prototype; // each page defines only its own
+  if (view) {
     const render = view.render;
     view.render = function () {
       render.call(this);
       const lateness = this.model.get("lateness");
       if (lateness) {
-        this.$score.append("<br>", $("<span>", { class: "label label-danger late", text: lateness }));
+        const label = $("<span>", { class: "label label-danger late", text: lateness });
+        this.$score.append("<br>", label);
       }
     };
-  });
+  }
+}
