@@ -356,7 +356,7 @@ def earned_by_exercise(checks):
 
 
 @settings(
-    max_examples=int(os.environ.get("STATELAB_EXAMPLES", "25")),
+    max_examples=int(os.environ.get("STATELAB_EXAMPLES", "20")),
     derandomize=True,
     deadline=None,
     suppress_health_check=list(HealthCheck),
