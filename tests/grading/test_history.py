@@ -152,7 +152,7 @@ def test_the_command_lists_one_students_history(late):
     grade_by_hand(course, "explain-answer", manual_score=1)
     shown = command("statelab", "history", "ANN", cwd=course.root).stdout
     assert f" KST  {NAME}: 5.4 so far\n  Graded for the first time. Late by 3 h." in shown
-    assert f" KST  {NAME}: 5.4 → 6.3 (found then" in shown
+    assert f" KST  {NAME}: 5.4 → 6.3 (from before this time)" in shown
     with pytest.raises(StatelabError, match="Did you mean ann"):
         student_history(course, "anne")
 
@@ -188,4 +188,6 @@ def test_a_course_of_the_first_release_starts_its_history_from_the_gradebook(tmp
         student, earned, penalty = entry.student_id, entry.score, entry.late_submission_penalty
     write_report(with_settings(course, "c.Term.late_percent_per_day = 0"), "quiz")
     assert totals(course, student) == pytest.approx([earned - penalty, earned])
-    assert f"quiz, {student}: {earned - penalty:g} → {earned:g}." in capsys.readouterr().out
+    shown = capsys.readouterr().out
+    assert f"quiz, {student}: {earned - penalty:g} → {earned:g}. Late by" in shown
+    assert "now follows the late policy" in shown and "late_percent_per_day = 0" in shown

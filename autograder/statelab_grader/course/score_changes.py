@@ -132,8 +132,13 @@ def _explain(course: Course, old: SeenScore, new: SeenScore) -> Iterator[str]:
             entry = "extension" if new.extension else "no_extension"
             yield say(f"history.cause.{entry}", time=format_duration(new.extension))
         yield _lateness(new)
-    if new.penalty != old.penalty and new.policy != old.policy:
-        yield say("history.cause.policy", policy=new.policy or say("history.no_score"))
+    if new.penalty != old.penalty:
+        policy = new.policy or say("history.no_score")
+        if new.policy != old.policy:
+            yield say("history.cause.policy", policy=policy)
+        elif (new.earned, new.seconds_late) == (old.earned, old.seconds_late):
+            # The cause is older than the history, or is in a plugin of the instructor's own.
+            yield f"{_lateness(new)} {say('history.cause.stale_penalty', policy=policy)}"
     yield from _changes("penalty", {"": old.penalty}, {"": new.penalty})
 
 
