@@ -11,7 +11,8 @@ from statelab_grader.demo import run_demo
 from statelab_grader.lessons import bundled_lessons, lesson_files, release_notebook
 from statelab_grader.lessons.building import notebook_json
 from statelab_grader.workflows.grade import grade_all
-from statelab_grader.workflows.init import chosen_lessons, init_course, release
+from statelab_grader.workflows.init import chosen_lessons, init_course
+from statelab_grader.workflows.releasing import release
 from support.courses import LESSON, NAME, grade_course, hand_in, solved
 from support.lessons import SAMPLE_LESSON
 
