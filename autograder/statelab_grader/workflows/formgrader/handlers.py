@@ -22,6 +22,7 @@ from statelab_grader.statelab_api import StatelabError, as_html
 from statelab_grader.workflows.converters import SubmissionExporter
 from statelab_grader.workflows.served_course import served_course
 
+_TEMPLATES = Path(__file__).parent / "templates"
 _INSTALLED = "statelab_formgrader"
 _DEFAULT_EXCHANGE = Exchange.root.default_value
 _saving = ThreadPoolExecutor(1)  # one, so that grades are saved in the order in which they came
@@ -55,11 +56,10 @@ class _Page(_Handler):
         if values.get("exchange_missing") and self.has_no_hub:
             values |= {"exchange_missing": False, "note": as_html(say("formgrader.no_hub"))}
         theirs = self.settings["nbgrader_jinja2_env"]
-        loader = ChoiceLoader(
-            [FileSystemLoader(Path(__file__).parent / "templates"), theirs.loader]
-        )
+        ours = theirs.overlay(loader=ChoiceLoader([FileSystemLoader(_TEMPLATES), theirs.loader]))
+        script = (_TEMPLATES / "lateness.js").read_text(encoding="utf-8")  # it is no template
         return str(
-            theirs.overlay(loader=loader).get_template("page.html").render(page=name, **values)
+            ours.get_template("page.html").render(page=name, lateness_script=script, **values)
         )
 
 
