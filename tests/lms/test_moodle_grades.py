@@ -11,6 +11,7 @@ from statelab_grader.course.folder import open_course
 from statelab_grader.course.lms_facts import grades_in_lms
 from statelab_grader.workflows import student_changes
 from statelab_grader.workflows.init import init_course
+from statelab_grader.workflows.report import write_report
 from support.courses import NAME, grade_course, hand_in, notebook_with
 from support.downloads import (
     configured,
@@ -209,3 +210,26 @@ def test_in_a_gradebook_import_no_row_without_an_address_follows_one_with(course
         hand_in(course, student, notebook_with())
     grade_course(course, sandbox)
     assert [row[0] for row in run_export(course, "moodle")[0][1:]] == ["bob", "ann"]
+
+
+def test_a_zero_is_named_until_moodle_has_it(term, sandbox):
+    enrol(term, worksheet(ann={}, bob={"grade": "60.00"}, cy={"grade": "0.00"}))
+    graded(term, sandbox, *NUMBERS)
+    assert "With a grade of 0" not in run_export(term, "moodle")[1]
+    term = configured(term, **TERM | {"late_percent_per_day": 25})
+    assert grades(term) == {"ann": "0", "bob": "0", "cy": "0"}
+    assert "skip in a worksheet: 2 (ann, bob)." in run_export(term, "moodle")[1]
+
+
+def test_work_that_moodle_has_is_no_zero_in_the_total_for_not_being_imported(term, sandbox):
+    def totals():
+        return {row[0]: row[-2:] for row in run_export(term, "csv")[0][1:]}
+
+    enrol(term, worksheet(ann={}, bob={}, cy={"status": "", "submitted": "-"}))
+    graded(term, sandbox, "ann")
+    assert totals() == {"ann": ["final", "45"], "bob": ["so far", ""], "cy": ["final", "0"]}
+    write_report(term, path=(page := term.root / "report.html"))
+    assert "In Moodle, but not imported" in page.read_text(encoding="utf-8")
+    assert ">not imported</td>" in page.read_text(encoding="utf-8")
+    enrol(term, worksheet(ann={}, bob={"grade": "0.00"}, cy={"status": "Draft (not submitted)"}))
+    assert totals()["bob"] == totals()["cy"] == ["final", "0"]

@@ -45,6 +45,7 @@ class ListedRow:
     due: str = ""
     extension: str = ""  # it takes the place of `due`
     grade: str = ""
+    has_work: bool = False  # submitted, and not just a draft
 
 
 @dataclass
@@ -79,6 +80,13 @@ def grades_in_lms(course: Course, name: str, title: str) -> dict[str, str]:
     rows = listed_rows(read_records(course, LmsLists).lms_lists, origins)
     cells = {row.student: row.grade for row in rows} | _column(course, name, title).cells
     return {s: cell for s, cell in cells.items() if cell not in ("", EXCUSED, NOT_ASSIGNED)}
+
+
+def with_work_in_lms(course: Course, name: str) -> set[str]:
+    """The students who had submitted the assignment when its list was last read."""
+    origins = read_records(course, Records).origins.get(name, {})
+    rows = listed_rows(read_records(course, LmsLists).lms_lists, origins)
+    return {row.student for row in rows if row.has_work}
 
 
 def listed_rows(

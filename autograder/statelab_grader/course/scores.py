@@ -10,7 +10,7 @@ from typing import Literal
 from statelab_grader.course.folder import Course, Submission
 from statelab_grader.course.gradebook import Gradebook
 from statelab_grader.course.gradebook.grades import Marks
-from statelab_grader.course.lms_facts import excused_in_lms, grades_in_lms
+from statelab_grader.course.lms_facts import excused_in_lms, grades_in_lms, with_work_in_lms
 from statelab_grader.course.roll import read_roll
 from statelab_grader.course.status import is_late_by_unknown_time, read_answer_key, read_status
 from statelab_grader.course.students import Student
@@ -45,10 +45,14 @@ class Score:
     attention: tuple[Note, ...] = ()
     deadline: datetime | None = None  # the student's own, in UTC
     lms_grade: str = ""  # of missing work that has more than 0 there, as the LMS wrote it
+    is_unimported: bool = False  # missing here, but submitted to the LMS and with no grade there
+
+    @property
+    def is_missing_everywhere(self) -> bool:
+        return self.state == "missing" and not (self.lms_grade or self.is_unimported)
 
     def is_overdue(self, now: datetime) -> bool:
-        is_missing = self.state == "missing" and not self.lms_grade
-        return is_missing and self.deadline is not None and self.deadline < now
+        return self.is_missing_everywhere and self.deadline is not None and self.deadline < now
 
     def is_due_later(self, now: datetime) -> bool:
         return self.deadline is not None and now <= self.deadline
@@ -108,6 +112,7 @@ class Scorebook:
         self._lms_grades = {
             a.name: grades_in_lms(course, a.name, a.title) for a in self.assignments
         }
+        self._in_lms = {a.name: with_work_in_lms(course, a.name) for a in self.assignments}
 
     def has_work(self, assignment: Assignment) -> bool:
         return bool(self._handed_in[assignment.name])
@@ -123,6 +128,8 @@ class Scorebook:
         score, lms_grade = score_of(work), self._lms_grades[assignment.name].get(student, "")
         if not work and not re.fullmatch(r"[0.,%\s-]*", lms_grade):
             score = replace(score, lms_grade=lms_grade)
+        if not work and not lms_grade and student in self._in_lms[assignment.name]:
+            score = replace(score, is_unimported=True)
         if not assignment.due:
             return score
         place = (assignment.name, student)

@@ -38,6 +38,7 @@ from statelab_grader.locale import user_error
 from statelab_grader.statelab_api import StatelabError
 
 _UPLOAD = re.compile(r"(?P<name>.*?)_(?P<person>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
+_ZERO = re.compile(r"0[0.,]*")
 _LONG_AGO = datetime(2000, 1, 1)
 
 Places = dict[str, tuple[Worksheet, Participant]]  # by student
@@ -166,7 +167,10 @@ class Moodle(Lms):
             upload.rows.append([row.label, names[student], grade, penalty or None, graded])
         for maximum in dict.fromkeys(places[student][0].points for student in upload.grades):
             upload.note_scale(assignment, maximum)
-        upload.remarks += remark("export.capped", capped)
+        # Newer versions take any way of writing 0 for an empty cell.
+        zeros = (s for s, grade in upload.grades.items() if round(grade, 2) == 0)
+        unsaved = (s for s in zeros if not _ZERO.fullmatch(upload.earlier.get(s, "")))
+        upload.remarks += remark("export.capped", capped) + remark("lms.zeros", unsaved)
         return upload
 
 

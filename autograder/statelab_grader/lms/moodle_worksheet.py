@@ -47,6 +47,11 @@ class Participant:
     is_locked: bool = False
     downloaded_at: str = ""  # ISO 8601, in UTC
 
+    @property
+    def listed(self) -> ListedRow:
+        has_work = bool(self.submitted) and not self.status
+        return ListedRow(self.student, self.due, self.extension, self.grade, has_work)
+
 
 @dataclass(frozen=True)
 class Worksheet:
@@ -70,10 +75,7 @@ def read_worksheets(course: Course) -> list[Worksheet]:
 
 
 def write_worksheets(course: Course, worksheets: list[Worksheet]) -> None:
-    lists = [
-        {n: ListedRow(row.student, row.due, row.extension, row.grade) for n, row in rows.items()}
-        for rows in (worksheet.participants for worksheet in worksheets)
-    ]
+    lists = [{n: row.listed for n, row in each.participants.items()} for each in worksheets]
     write_records(course, MoodleRecords(lists, worksheets))
 
 

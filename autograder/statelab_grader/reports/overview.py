@@ -69,7 +69,7 @@ class Straggler:
 class Concern:
     """The submissions that need a look for one reason."""
 
-    kind: str  # problem, flagged, ungraded, waiting or untimed
+    kind: str  # unimported, problem, flagged, ungraded, waiting or untimed
     assignment: str
     cases: list[tuple[Student, Note | None]]
 
@@ -123,9 +123,11 @@ class Overview:
                     cases[kind, name].append((student, cause))
                 if score.state in ("ungraded", "waiting"):
                     cases[score.state, name].append((student, None))
+                if score.is_unimported:
+                    cases["unimported", name].append((student, None))
                 if score.is_late_by_unknown_time and stats.assignment.due:
                     cases["untimed", name].append((student, None))
-        order = ("problem", "ungraded", "flagged", "waiting", "untimed")
+        order = ("unimported", "problem", "ungraded", "flagged", "waiting", "untimed")
         concerns = [Concern(*place, listed) for place, listed in cases.items()]
         return sorted(concerns, key=lambda concern: order.index(concern.kind))
 
@@ -152,7 +154,7 @@ def overview_of(
             overdue = {student for student in missing if scores[student].is_overdue(now)}
         else:
             is_over = 2 * len(missing) <= len(scores)
-            overdue = {student for student in missing if is_over and not scores[student].lms_grade}
+            overdue = {each for each in missing if is_over and scores[each].is_missing_everywhere}
         # With no work at all, it is the instructor who hasn't yet collected it.
         if book.has_work(assignment):
             exercises = list(tally.exercises[assignment.name].values())
