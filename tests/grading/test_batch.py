@@ -57,6 +57,15 @@ def with_class(course):
     return course
 
 
+def test_a_mean_stays_on_one_line_beside_a_long_name(course, monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "80")
+    summary, name = Summary(), "07_designing_state"
+    summary.counts[name].update(graded=1, manual=1)
+    summary.scores[name], summary.points[name] = [12.0], 16
+    show(summary, course)
+    assert "12.0 of 16 so far" in capsys.readouterr().out
+
+
 def test_a_class_is_graded_and_what_cannot_be_is_not_a_zero(with_class, sandbox, capsys):
     course, handed_in = with_class, contents(with_class.root / "submitted")
     (course.root / "submitted/ann/lesson one").mkdir()

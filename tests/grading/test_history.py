@@ -26,6 +26,7 @@ from support.courses import (
     solved,
     with_settings,
 )
+from support.downloads import enrol
 from support.gradebooks import nbgraders_gradebook
 from support.lessons import SAMPLE_LESSON
 
@@ -155,6 +156,12 @@ def test_the_command_lists_one_students_history(late):
     assert f" KST  {NAME}: 5.4 → 6.3 (from before this time)" in shown
     with pytest.raises(StatelabError, match="Did you mean ann"):
         student_history(course, "anne")
+
+
+def test_a_name_that_two_students_have_asks_for_the_id(course):
+    enrol(course, "id,name\nkim1,김가나\nkim2,김가나\n")
+    with pytest.raises(StatelabError, match=r"김가나 could be any of kim1 .*, kim2 "):
+        student_history(course, "김가나")
 
 
 def test_a_history_follows_a_student_who_is_renamed_or_dropped(late):

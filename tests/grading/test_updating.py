@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -64,6 +65,14 @@ def source_of(course, name=NAME):
 
 def released(course, name=NAME):
     return (course.path("release", name) / f"{name}.ipynb").read_text(encoding="utf-8")
+
+
+def test_only_a_new_course_is_told_its_first_steps(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    init(Path(), lessons=["02"])
+    assert f"The course is in {tmp_path.resolve()}." in capsys.readouterr().out
+    init(Path(), lessons=["03"])
+    assert capsys.readouterr().out == "Added 03_reducers.\n"
 
 
 @pytest.mark.parametrize("edit", EDITS)

@@ -26,18 +26,20 @@ def init(
     ] = False,
 ) -> None:
     with importing_quickly():
+        from statelab_grader.course.folder import CONFIG_FILE
         from statelab_grader.workflows.init import chosen_lessons, init_course, lessons_without_file
 
     if discard_edits and not lessons:
         raise user_error("init.discard_which")
+    is_new = not (folder / CONFIG_FILE).is_file()
     paths = chosen_lessons(folder, lessons or [], update=update)
     changes = init_course(folder, *paths, language=lang, update=update, discard_edits=discard_edits)
     if update and not lessons:
         changes = itertools.chain(changes, lessons_without_file(folder))
     for name, change in changes:
         print(say(f"init.{change}", name=name))
-    if not (update or discard_edits):
-        print(say("init.done", folder=folder))
+    if is_new:
+        print(say("init.done", folder=folder.resolve()))
 
 
 def grade(

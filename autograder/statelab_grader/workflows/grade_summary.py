@@ -105,7 +105,7 @@ def _table(summary: Summary) -> Table:
     table = Table(box=None, pad_edge=False)
     table.add_column(say("grading.column.assignment"), no_wrap=True)
     for column in (*_COLUMNS, "mean"):
-        table.add_column(say(f"grading.column.{column}"), justify="right")
+        table.add_column(say(f"grading.column.{column}"), justify="right", no_wrap=column == "mean")
     for name, counts in sorted(summary.counts.items()):
         mean = ""
         if scores := summary.scores[name]:

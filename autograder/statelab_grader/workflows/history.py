@@ -41,7 +41,9 @@ def _find_student(course: Course, gradebook: Gradebook, typed: str) -> Student:
     found = found or index.with_email(typed) or index.with_name(typed)
     if len(found) == 1:
         return index.students[found.pop()]
-    if near := found or set(difflib.get_close_matches(typed, index.students)):
+    if found:
+        raise user_error("history.namesakes", student=typed, students=index.labels(found))
+    if near := set(difflib.get_close_matches(typed, index.students)):
         raise user_error("students.unknown_near", student=typed, near=index.labels(near))
     raise user_error("students.unknown", student=typed)
 
