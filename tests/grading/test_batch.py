@@ -17,7 +17,8 @@ from statelab_grader.course.folder import lock_course, open_course
 from statelab_grader.course.history import read_history
 from statelab_grader.course.status import read_answer_key, read_status
 from statelab_grader.workflows import grade as batch
-from statelab_grader.workflows.grade_summary import Summary, show
+from statelab_grader.workflows import student_changes
+from statelab_grader.workflows.grade_summary import Summary, grade_with_progress, show
 from statelab_grader.workflows.releasing import release
 from support.courses import (
     EXERCISES,
@@ -55,6 +56,14 @@ def with_class(course):
     for student, work in CLASS.items():
         hand_in(course, student, work)
     return course
+
+
+def test_excused_work_is_not_in_the_mean_nor_left_to_grade_by_hand(with_class, sandbox):
+    grade_course(with_class, sandbox)
+    student_changes.excuse(with_class, "cy", NAME)
+    summary = grade_with_progress(with_class, sandbox, allow_unconfined=True)
+    assert sorted(summary.scores[NAME]) == [0, 6]
+    assert summary.counts[NAME]["manual"] == 1
 
 
 def test_a_mean_stays_on_one_line_beside_a_long_name(course, monkeypatch, capsys):

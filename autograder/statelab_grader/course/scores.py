@@ -104,11 +104,7 @@ class Scorebook:
             for name in course.find_assignments(assignment)
             if assignment or name in due or self._handed_in[name]
         ]
-        excused = read_roll(course.private).excused
-        self._excused = {
-            each.name: {*excused.get(each.name, ()), *excused_in_lms(course, each.name, each.title)}
-            for each in self.assignments
-        }
+        self._excused = {each.name: excused_from(course, each) for each in self.assignments}
         self._lms_grades = {
             a.name: grades_in_lms(course, a.name, a.title) for a in self.assignments
         }
@@ -151,6 +147,12 @@ def read_assignment(course: Course, name: str, due: datetime | None = None) -> A
     keys = tuple(read_answer_key(course, name, notebook) for notebook in course.notebooks(name))
     headings = (heading_of(cell.source) for cell in keys[0].cells if cell.role == "prose")
     return Assignment(name, next(headings, "") or name, due, keys)
+
+
+def excused_from(course: Course, assignment: Assignment) -> set[str]:
+    """Here, or in the LMS."""
+    here = read_roll(course.private).excused.get(assignment.name, ())
+    return {*here, *excused_in_lms(course, assignment.name, assignment.title)}
 
 
 def score_of(work: Sequence[StoredWork]) -> Score:

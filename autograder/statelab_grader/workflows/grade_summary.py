@@ -9,6 +9,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
 from statelab_grader.course.folder import Course, lock_course
+from statelab_grader.course.scores import excused_from, read_assignment
 from statelab_grader.grading.results import printable
 from statelab_grader.locale import say
 from statelab_grader.options import processor_count
@@ -28,15 +29,17 @@ class Summary:
     changes: list[str] = field(default_factory=list)
     repairs: list[str] = field(default_factory=list)
     attention: list[str] = field(default_factory=list)
+    excused: dict[str, set[str]] = field(default_factory=dict)  # students, by assignment
 
     def add(self, done: GradingResult) -> None:
         name = label(done.submission.assignment, done.submission.notebook)
         about = {"assignment": name, "student": done.submission.student}
         self.counts[name][done.state] += 1
         entry = "flagged"
+        is_excused = done.submission.student in self.excused.get(done.submission.assignment, ())
         if done.state == "problem":
             entry = "problem_after_grade" if done.marks else "problem"
-        elif done.marks:
+        elif done.marks and not is_excused:
             self.counts[name]["manual"] += not done.marks.is_complete
             self.scores[name].append(done.marks.total)
             self.points[name] = done.points
@@ -65,6 +68,8 @@ def grade_with_progress(
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     with lock_course(course, lambda: console.print(say("grading.waiting"))), bar:
         submissions = course.submissions(assignment)  # what it waited for may have changed them
+        for name in {each.assignment for each in submissions}:
+            summary.excused[name] = excused_from(course, read_assignment(course, name))
         task = bar.add_task(say("grading.progress"), total=len(submissions))
         for done in grade_all(
             course, submissions, sandbox, jobs=jobs or processor_count(), force=force
