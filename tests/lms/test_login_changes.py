@@ -7,8 +7,9 @@ from statelab_grader.course.folder import open_course
 from statelab_grader.course.gradebook import open_gradebook
 from statelab_grader.lms.canvas import Canvas
 from statelab_grader.workflows.roster_summary import roster_summary
+from statelab_grader.workflows.student_changes import merge, rename, unmerge
 from support.courses import NAME, grade_course, hand_in, solved
-from support.downloads import CANVAS, WORKSHEET, enrol, grade_by_hand, students
+from support.downloads import CANVAS, WORKSHEET, enrol, grade_by_hand, students, submitted, take_in
 
 MARRIED = CANVAS.replace('"Invented, Ann",4101,0001,ann', '"Wed, Ann",4101,0001,awed')
 BY_ADDRESS = "login,name,email\nann,Ann Invented,a@example.edu\nbo,Bo Test,b@example.edu\n"
@@ -121,3 +122,44 @@ def test_a_student_who_is_left_out_stays_so_under_a_new_login(course):
     course = open_course(course.root)
     enrol(course, MARRIED)
     assert course.excluded_among(students(course)) == {"awed"}
+
+
+@pytest.mark.parametrize(("login", "old"), [("ann", "ann"), ("", "canvas-4101")])
+def test_canvas_may_go_on_listing_both_accounts_of_a_merged_student(course, login, old):
+    first = CANVAS.replace("0001,ann,", f"0001,{login},")
+    both = first + '"Invented, Ann",4200,,ann2,A,EX,,\n'
+    enrol(course, both)
+    merge(course, old, "ann2")
+    assert "The row of 4101 is left out" in said(enrol(course, both))
+    assert students(course).keys() == {"ann2", "kim1", "kim2"}
+    records = Canvas(course).records
+    assert records.canvas_ids["ann2"] == "4200"
+    assert records.lms_columns[0].cells == {"ann2": "EX"}
+
+    rename(course, "ann2", "ann3")
+    done = take_in(course, {"x_4101_801_a.ipynb": "first", "x_4200_802_a.ipynb": "second"})
+    assert done.changes == {"ann3": "new"}
+    assert "other Canvas account of ann3" in done.unmatched["x_4101_801_a.ipynb"]
+
+    rename(course, "ann3", "ann2")
+    unmerge(course, old, "ann2")
+    assert "left out" not in said(enrol(course, both))
+    assert Canvas(course).records.canvas_ids[old] == "4101"
+
+
+def test_grades_go_to_the_account_that_canvas_kept_of_a_merged_student(course):
+    enrol(course, CANVAS + '"Invented, Ann",4200,,ann2,A,,,\n')
+    merge(course, "ann", "ann2")
+    enrol(course, CANVAS.replace("0001,ann,", "0001,,"))
+    assert Canvas(course).records.canvas_ids == {"ann2": "4101", "kim1": "4102", "kim2": "4103"}
+
+
+def test_the_same_download_does_not_displace_the_work_that_a_merge_kept(course):
+    enrol(course, CANVAS + '"Invented, Ann",4200,,ann2,A,,,\n')
+    download = {"x_4101_801_a.ipynb": "kept", "x_4200_802_a.ipynb": "other"}
+    take_in(course, download)
+    merge(course, "ann", "ann2", keep="ann")
+    take_in(course, download)
+    assert submitted(course) == {"ann2/a.ipynb": "kept"}
+    take_in(course, {"x_4200_900_a.ipynb": "new"})
+    assert submitted(course) == {"ann2/a.ipynb": "new"}

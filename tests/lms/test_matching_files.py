@@ -117,6 +117,7 @@ def test_a_module_that_canvas_renamed_can_still_be_imported(course, sandbox, mar
         ({"807_a.ipynb": "work", "808_all.zip": zipped({"a.ipynb": "work"})}, 807),
         ({"807_all.zip": zipped({"a.ipynb": "work"}), "808_data.zip": zipped({"a.csv": ""})}, 807),
         ({"807_a.py": "", "808_a.pdf": ""}, 808),
+        ({"810_a (1).ipynb": solved(), "811_a.ipynb": notebook_with()}, 810),
     ],
 )
 def test_feedback_is_addressed_to_the_upload_that_holds_the_notebook(course, files, file_id):

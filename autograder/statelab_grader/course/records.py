@@ -36,6 +36,8 @@ class Records:
     due: list[str] = field(default_factory=list)
     extended: list[tuple[str, str]] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)  # the present id, by an earlier one
+    # The assignment, by the file id of an upload that gave way in a merge.
+    set_aside: dict[str, str] = field(default_factory=dict)
 
 
 def rename_in_records(course: Course, old: str, new: str) -> None:

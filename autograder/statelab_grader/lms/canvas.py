@@ -7,6 +7,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -71,6 +72,10 @@ class Canvas(Lms):
         origin = Origin(self.name, match["person"], int(match["file_id"] or 0), file)
         parts = (file, *member.parts[depth + 1 :])
         claim = Claim(member, parts, origin=origin, is_late=bool(match["late"]))
+        owner = self.records.canvas_merged.get(origin.person)
+        if owner and origin.person not in self.students:
+            # Mixed with the other account's files, it could displace the work that was chosen.
+            return replace(claim, doubt=say("importing.doubt.second_account", student=owner))
         namesakes = students.with_name(match["name"]).difference(self.records.canvas_ids)
         return self._with_student(claim, self.students.get(origin.person), namesakes, students)
 
@@ -119,6 +124,9 @@ class Canvas(Lms):
         number = records.canvas_ids.pop(old)
         # A student who has two Canvas accounts keeps that of `new`, and what Canvas says of it.
         is_moved = records.canvas_ids.setdefault(new, number) == number
+        merged = {n: new if each == old else each for n, each in records.canvas_merged.items()}
+        both = {} if is_moved else dict.fromkeys((number, records.canvas_ids[new]), new)
+        records.canvas_merged = merged | both
         for column in records.lms_columns:
             if (cell := column.cells.pop(old, "")) and is_moved:
                 column.cells[new] = cell

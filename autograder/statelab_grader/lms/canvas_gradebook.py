@@ -23,6 +23,7 @@ class CanvasRecords(LmsGradebook):
     canvas_ids: dict[str, str] = field(default_factory=dict)  # by student
     canvas_absent: list[str] = field(default_factory=list)  # from the export that was read last
     canvas_columns: list[LmsColumn] = field(default_factory=list)  # as the first release kept them
+    canvas_merged: dict[str, str] = field(default_factory=dict)  # a student, by both their ids
 
 
 def read_canvas_records(course: Course) -> CanvasRecords:
@@ -39,9 +40,18 @@ class GradebookExport(ClassList):
     def __init__(self, table: Table, id_heading: str, course: Course) -> None:
         super().__init__(table, id_heading)
         self._course = course
-        self._ids = read_canvas_records(course).canvas_ids
-        self._students = {number: student for student, number in self._ids.items()}
-        self.lms_id_column = self._words.index("id")
+        records = read_canvas_records(course)
+        self._ids, merged = records.canvas_ids, records.canvas_merged
+        self._students = merged | {number: student for student, number in self._ids.items()}
+        self.lms_id_column = column = self._words.index("id")
+        # A merge here leaves both accounts in Canvas, and only one of them takes the grades.
+        listed = {row.at(column) for row in self.rows}
+        self._second_accounts = {
+            number: student
+            for number, student in merged.items()
+            if number in listed and self._ids.get(student) in listed - {number}
+        }
+        self.rows = [row for row in self.rows if row.at(column) not in self._second_accounts]
 
     def known_student(self, lms_id: str) -> str | None:
         if lms_id and not lms_id.isdecimal():
@@ -64,10 +74,15 @@ class GradebookExport(ClassList):
             points = earlier.points if column.points is None else column.points
             columns[_number(column)] = replace(column, points=points, cells=cells)
         absent = sorted(kept.keys() - people.keys())
-        write_records(self._course, CanvasRecords(list(columns.values()), kept | ids, absent))
+        known.lms_columns, known.canvas_ids = list(columns.values()), kept | ids
+        write_records(self._course, replace(known, canvas_absent=absent))
 
     def remarks(self, people: Mapping[str, ListedPerson]) -> list[str]:
-        return [
+        accounts = [
+            say("lms.second_account", student=student, number=number, used=self._ids[student])
+            for number, student in self._second_accounts.items()
+        ]
+        return accounts + [
             say("lms.in_column", heading=column.heading, remark=line)
             for column in self._assignments(people)
             for line in remark("lms.excused", column.students_with(EXCUSED))

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -41,6 +41,7 @@ class Filer:
     gradebook: Gradebook
     lessons: Lessons
     origins: dict[str, Origin]  # by student
+    set_aside: Collection[str]  # the uploads that gave way in a merge
 
     def file_work(self, student: str, uploads: list[Upload], download: str) -> Filed:
         folder = self.course.path("submitted", self.assignment, student)
@@ -57,7 +58,7 @@ class Filer:
             write_imported(folder, _seen_again(known, arrived))
         else:
             self._replace(student, folder, files, known, arrived, download)
-        if origin := _origin_of(uploads):
+        if origin := _origin_of(uploads, self.lessons):
             self.origins[student] = origin
             self._mark_late(student, folder, any(each.claim.is_late for each in uploads), change)
         was_edited = bool(known.digests) and known.digests[-1] != digest_of(present)
@@ -74,7 +75,7 @@ class Filer:
             return "edited"
         if self._is_other_lesson(present) and not self._is_other_lesson(files):
             return "replaced"  # however old it is
-        if _is_older(arrived, known):
+        if _is_older(arrived, known) or any(str(n) in self.set_aside for n in arrived.uploads):
             return "older"
         if not known.digests and _is_same_upload(arrived, known):
             # An earlier release imported it, and may have left some of its files out.
@@ -148,12 +149,14 @@ def _superseded(uploads: list[Upload], known: Imported) -> list[Upload]:
     return earlier if any(upload.file_id in known.uploads for upload in notebooks) else []
 
 
-def _origin_of(uploads: list[Upload]) -> Origin | None:
-    """Feedback goes back to the notebook, or else to the zip that holds it."""
+def _origin_of(uploads: list[Upload], lessons: Lessons) -> Origin | None:
+    """Feedback goes back to the notebook with the answers, or else to the zip that holds it."""
+    has_choice = sum(bool(upload.notebooks) for upload in uploads) > 1
 
-    def rank(upload: Upload) -> tuple[bool, bool, int]:
+    def rank(upload: Upload) -> tuple[bool, bool, bool, int]:
+        has_answers = has_choice and lessons.content_of(dict(upload.notebooks)) == "answers"
         is_loose = upload.claim.member.name.lower().endswith(".ipynb")
-        return bool(upload.notebooks), is_loose, upload.file_id
+        return bool(upload.notebooks), has_answers, is_loose, upload.file_id
 
     from_lms = [upload for upload in uploads if upload.claim.origin]
     return max(from_lms, key=rank).claim.origin if from_lms else None

@@ -140,7 +140,14 @@ class _Importer:
 
     def file_work(self, work: Work, download: str) -> dict[str, datetime | None]:
         """It returns the times that the work had before."""
-        filer = Filer(self.course, self.assignment, self.gradebook, self.lessons, self.origins)
+        filer = Filer(
+            self.course,
+            self.assignment,
+            self.gradebook,
+            self.lessons,
+            self.origins,
+            self.records.set_aside,
+        )
         result, earlier_times = self.result, {}
         try:
             for student, uploads in self._read(work):

@@ -143,9 +143,11 @@ def _give_way(
     gradebook.set_extension(assignment, winner.id, longest)
     records = read_records(course, Records)
     origins = records.origins.get(assignment, {})
+    if (origin := origins.get(loser.id)) and origin.file_id:
+        records.set_aside[str(origin.file_id)] = assignment
     if {winner.id, loser.id} <= origins.keys():
         del origins[loser.id]  # feedback goes to the work that counts
-        write_records(course, records)
+    write_records(course, records)
 
 
 def _set_aside_note(course: Course, merge: Merge, aside: Path) -> str:
