@@ -163,3 +163,11 @@ def test_assignments_with_different_gaps_get_a_file_each(course, sandbox, tmp_pa
 
     assert posted(run_export(course, "canvas", "02")[0]) == {"ann": ["0"], "cy": ["0"]}
     assert parts() == {}
+
+
+def test_an_export_before_grading_does_not_ask_for_the_little_feedback_it_has(course, sandbox):
+    enrol(course, gradebook(ann="", bob=""))
+    take_in(course, {"x_4102_801_a.ipynb": '{"cells": ['})
+    grade_course(course, sandbox)
+    take_in(course, {"x_4101_802_a.ipynb": six_of_eight()})
+    assert "Upload" not in run_export(course, "canvas")[1]

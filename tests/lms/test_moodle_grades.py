@@ -228,6 +228,7 @@ def test_work_that_moodle_has_is_no_zero_in_the_total_for_not_being_imported(ter
     enrol(term, worksheet(ann={}, bob={}, cy={"status": "", "submitted": "-"}))
     graded(term, sandbox, "ann")
     assert totals() == {"ann": ["final", "45"], "bob": ["so far", ""], "cy": ["final", "0"]}
+    assert "was NOT IMPORTED: 1 (bob)" in run_export(term, "moodle")[1]
     write_report(term, path=(page := term.root / "report.html"))
     assert "In Moodle, but not imported" in page.read_text(encoding="utf-8")
     assert ">not imported</td>" in page.read_text(encoding="utf-8")

@@ -65,6 +65,8 @@ def _without_grade(
     for student, score in scores.items():
         if student in excused_in_lms:
             reason = "excused_in_lms"
+        elif score.is_unimported:
+            reason = "unimported"
         else:
             reason = upload.held.get(student, score.state) if upload else score.state
         by_reason[reason].append(student)
@@ -102,6 +104,8 @@ def _upload_advice(done: Export, path: Path) -> Lines:
         yield say("export.split", path=path)
     for name, part in done.parts.items():
         yield say(f"export.grades.{uploads[name].layout}", path=part)
+    if done.is_premature:
+        return
     for name, archive in done.feedback.items():
         yield say(f"export.feedback.{uploads[name].layout}", path=archive)
 
