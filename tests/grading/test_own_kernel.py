@@ -42,6 +42,12 @@ def outcome(graded):
     return scores(graded.results), codes(graded.results.flags)
 
 
+def real_lesson(folder, number):
+    lesson = read_lesson(next(bundled_lessons().glob(f"{number}_*.py")))
+    list(init_course(folder / "course", lesson.path))
+    return lesson, read_answer_key(open_course(folder / "course"), lesson.name)
+
+
 @pytest.fixture
 def grade_with(course, sandbox):
     """Grades by the sample, with these of its cells rewritten."""
@@ -320,9 +326,7 @@ def test_real_prying_is_still_flagged(grade, code):
 
 
 def test_a_real_lesson_that_is_answered_at_its_end_gets_full_marks(tmp_path, sandbox):
-    lesson = read_lesson(next(bundled_lessons().glob("03_*.py")))
-    list(init_course(tmp_path / "course", lesson.path))
-    key = read_answer_key(open_course(tmp_path / "course"), lesson.name)
+    lesson, key = real_lesson(tmp_path, "03")
     work = json.loads(json.dumps(answered_notebook(lesson, {})))
     insert(work, "setup", "def update(**keys):\n    return keys")
     for exercise in lesson.exercises:
@@ -330,3 +334,53 @@ def test_a_real_lesson_that_is_answered_at_its_end_gets_full_marks(tmp_path, san
     files = {f"{lesson.name}.ipynb": json.dumps(work).encode()}
     results = grade_files(files, key, sandbox, SMALL_LIMITS).results
     assert (sum(scores(results).values()), results.flags) == (13, ())
+
+
+@pytest.mark.parametrize(
+    ("number", "missed", "scratch"),
+    [
+        ("05", "compact", "from typing import *"),  # each run gives its messages new ids
+        ("06", "half_converted", "builder = StateGraph(dict)\nbuilder.add_node('a', dict)"),
+    ],
+    ids=["a second run says the same", "a builder of their own"],
+)
+def test_scratch_work_beside_a_miss_is_no_second_answer(tmp_path, sandbox, number, missed, scratch):
+    lesson, key = real_lesson(tmp_path, number)
+    answers = {e.id: e.wrong[0].source if e.id == missed else e.answer for e in lesson.exercises}
+    work = append(json.loads(json.dumps(answered_notebook(lesson, answers))), scratch)
+    files = {f"{lesson.name}.ipynb": json.dumps(work).encode()}
+    results = grade_files(files, key, sandbox, SMALL_LIMITS).results
+    assert (scores(results)[missed], results.flags, results.repairs) == (0, (), ())
+
+
+def test_a_copy_of_an_example_redefines_nothing(tmp_path, sandbox):
+    lesson, key = real_lesson(tmp_path, "03")
+    work = json.loads(json.dumps(answered_notebook(lesson, {})))
+    files = {f"{lesson.name}.ipynb": json.dumps(append(work, text_in(work, "in-a-row"))).encode()}
+    assert grade_files(files, key, sandbox, SMALL_LIMITS).results.flags == ()
+
+
+def test_retries_that_run_out_of_time_leave_the_first_grade(pristine_course, sandbox):
+    endless = RIGHT["double"].replace('state["count"] * 2', "sum(1 for _ in iter(int, 1))")
+    work = solved(double=WRONG)
+    for _ in range(8):
+        append(work, endless)
+    key, limits = read_answer_key(pristine_course, NAME), replace(SMALL_LIMITS, notebook_seconds=5)
+    graded = grade_files(as_files(work), key, sandbox, limits)
+    assert outcome(graded) == (WITHOUT_DOUBLE, {"not_retried"})
+
+
+def test_the_graded_notebook_shows_no_second_score(grade):
+    notebook = grade(append(solved(double=WRONG), RIGHT["double"])).notebook
+    assert cell_of(notebook, "progress")["outputs"] == []
+
+
+def test_progress_in_a_students_cell_calls_no_answer_changed(grade):
+    *_, cell = grade(append(solved(), "print('done')\nprogress()")).notebook["cells"]
+    assert "4 of 4 checks right" in cell["outputs"][-1]["data"]["text/plain"]
+
+
+@pytest.mark.parametrize("text", ["Totals add up.", ""])
+def test_an_untouched_written_answer_points_to_text_elsewhere(grade, text):
+    notebook = grade(append(notebook_with(), text, "markdown")).notebook
+    assert ("elsewhere" in cell_of(notebook, "explain-answer")["source"]) == bool(text)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from statelab_grader.grading.execution import CellResult, Execution
-from statelab_grader.grading.key import AnswerKey
+from statelab_grader.grading.key import AnswerKey, KeyCell
 from statelab_grader.grading.pictures import inline_pictures, without_inline_pictures
 from statelab_grader.grading.repaired import Repaired, RepairedCell
 from statelab_grader.grading.results import CheckResult, Note, Results, as_metadata
@@ -40,6 +40,7 @@ def autograded_notebook(
 ) -> Json:
     checks = {check.cell: check for check in results.checks}
     last_copies = {cell.key.id: cell for cell in repaired.cells if cell.key}
+    tried = {each.cell for each in results.exercises if each.manual_points and not each.is_blank}
     notes = (*results.flags, *results.repairs)
     cells = [_notes_cell(notes)] if notes else []
     for number, cell in enumerate(repaired.cells):
@@ -54,6 +55,8 @@ def autograded_notebook(
             saved.update(cell_type="code", outputs=outputs, execution_count=None)
         else:
             saved.update(cell_type="markdown", source=_markdown_source(cell))
+            if cell.is_blank and cell.key and cell.key.id in tried and _is_answer_box(cell.key):
+                saved["source"] += f"\n\n**{say('grading.text_elsewhere')}**"
         cells.append(saved)
     about = {**key.metadata.get("statelab", {}), "results": as_metadata(results)}
     metadata = {**key.metadata, "statelab": about}
@@ -88,6 +91,11 @@ def _markdown_source(cell: RepairedCell) -> str:
     return cell.source
 
 
+def _is_answer_box(cell: KeyCell) -> bool:
+    """A task's cell is never written in."""
+    return not cell.nbgrader.get("task")
+
+
 def _wrap_lines(text: str) -> str:
     lines = text.split("\n")
     return "\n".join(textwrap.fill(line, _WIDTH) if len(line) > _WIDTH else line for line in lines)
@@ -100,6 +108,8 @@ def _notes_cell(notes: tuple[Note, ...]) -> Json:
 
 
 def _outputs(cell: RepairedCell, execution: Execution, check: CheckResult | None) -> Iterator[Json]:
+    if cell.source.strip() == "progress()":  # it knows of no retries and no changed points
+        return
     ran = execution.ran.get(cell, CellResult())
     for output in ran.outputs:
         if "png" in output:

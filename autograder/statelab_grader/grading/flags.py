@@ -59,9 +59,15 @@ class Flagging:
         if names := {name for source in code for name in _prying_names(source)}:
             yield note("grading.flag.prying", names=list_names(names))
         mentioning = [text for text in code if any(name in text for name in self.key.given_names)]
-        bound = {name for text in mentioning for name in python_cells.bound_names(text)}
-        if names := bound & self.key.given_names:
+        if names := self._given_anew(mentioning):
             yield note("grading.flag.redefined", names=list_names(names))
+
+    def _given_anew(self, sources: list[str]) -> set[str]:
+        """The lesson's functions that this code defines, other than by a plain copy."""
+        examples = [c.source for c in self.key.cells if c.role == "example"] if sources else []
+        given = dict(_definitions(examples))
+        changed = {name for name, code in _definitions(sources) if code != given.get(name)}
+        return changed & self.key.given_names
 
     def _missing_parts(self, missed: list[ExerciseResult]) -> Iterator[Note]:
         """What the student's computer may have had."""
@@ -125,6 +131,13 @@ class Flagging:
             for cell, ran in self.execution.ran.items()
             if cell in self.repaired.cells
         )
+
+
+def _definitions(sources: list[str]) -> Iterator[tuple[str, str]]:
+    for source in sources:
+        for statement in python_cells.statements(source) or ():
+            for name in python_cells.bound_names(statement):
+                yield name, python_cells.structure(statement)
 
 
 def _errors_in_checks(exercise: ExerciseResult) -> Iterator[str]:

@@ -85,10 +85,12 @@ def unused_fixes(cells: Sequence[RepairedCell], key: AnswerKey, answer: KeyCell)
     for cell in cells:
         if not cell.is_students or not cell.is_code:
             continue
+        # A builder that the cell fills itself is for a graph of its own.
+        candidates = parts - needed - python_cells.changed_in_place(cell.source)
         in_cell = {
             name: python_cells.structure(statement)
             for statement in python_cells.statements(cell.source) or ()
-            for name in python_cells.bound_names(statement) & parts - needed
+            for name in python_cells.bound_names(statement) & candidates
         }
         latest |= in_cell
         versions |= {code: name for name, code in in_cell.items()}

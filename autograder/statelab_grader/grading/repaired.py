@@ -31,3 +31,4 @@ class Repaired:
     cells: tuple[RepairedCell, ...]
     repairs: tuple[Note, ...]
     undone_names: frozenset[str]  # the student had changed these in the lesson's own cells
+    flags: tuple[Note, ...] = ()

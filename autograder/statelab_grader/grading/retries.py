@@ -11,7 +11,7 @@ from statelab_grader.grading.execution import CellResult, Execution, Runner
 from statelab_grader.grading.key import AnswerKey, KeyCell
 from statelab_grader.grading.places import answers_elsewhere, later_changes, skip_own_cells
 from statelab_grader.grading.repaired import Repaired, RepairedCell
-from statelab_grader.grading.results import note
+from statelab_grader.grading.results import NotGraded, note
 
 MAX_RETRIES = 8  # for one exercise; the last so many places are tried
 
@@ -35,7 +35,10 @@ def run_with_retries(runner: Runner, repaired: Repaired) -> tuple[Repaired, Exec
     cells = []
     for place, cell in enumerate(repaired.cells):
         cells += [cell, *(check for each in exercises for check in each.retries.get(place, ()))]
-    second = runner.execute(cells, first.stops)
+    try:
+        second = runner.execute(cells, first.stops)
+    except NotGraded:  # the grader's own tries must not cost the grade that the work has earned
+        return replace(repaired, flags=(note("grading.flag.not_retried"),)), first
 
     moved = [check for each in exercises for check in _better_try(each, second)]
     names = dict.fromkeys(check.key.id for check in moved if check.key)
@@ -104,6 +107,7 @@ def _is_untried(ran: CellResult | None) -> bool:
 
 
 def _verdict(ran: CellResult | None) -> object:
+    """Without the values, since ids and times differ from one run to the next."""
     if ran and ran.outcome and (report := ran.outcome.report):
-        return ran.outcome.status, report.headline, report.differences
+        return ran.outcome.status, report.case, report.reasons
     return ran and ran.error

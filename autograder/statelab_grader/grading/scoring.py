@@ -51,7 +51,7 @@ class Scoring:
             key=self.key.digest,
             exercises=exercises,
             repairs=(*self.repaired.repairs, *self._repairs()),
-            flags=(*self.work.flags, *flagging.flags(exercises)),
+            flags=(*self.work.flags, *self.repaired.flags, *flagging.flags(exercises)),
         )
 
     def _score_exercise(self, name: str) -> ExerciseResult:

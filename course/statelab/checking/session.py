@@ -50,17 +50,21 @@ class Session:
 
     def record(self, outcome: Outcome) -> None:
         self.outcomes[outcome.check] = outcome
-        self.judged[outcome.check] = self._answer_to(outcome.check)
+        if self.quiet:
+            self.judged.pop(outcome.check, None)
+        else:
+            self.judged[outcome.check] = self._answer_to(outcome.check)
         for callback, _ in self.watchers:
             callback(outcome)
 
     def changed_checks(self) -> set[str]:
         """Those whose answer has been edited and run since they last ran."""
-        return {name for name in self.outcomes if self.judged[name] != self._answer_to(name)}
+        judged = self.judged.keys() & self.outcomes.keys()
+        return {name for name in judged if self.judged[name] != self._answer_to(name)}
 
     def _answer_to(self, check_id: str) -> str:
         shell, check = get_ipython(), self.checks.get(check_id)
-        if shell is None or check is None or self.quiet:
+        if shell is None or check is None:
             return ""
         answer = latest_answer(history.executed_cells(shell), check.names)
         return fingerprint(answer.source) if answer else ""
