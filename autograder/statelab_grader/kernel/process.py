@@ -52,10 +52,10 @@ class Kernel:
         gc.freeze()  # or else each fork's first collection would copy every page
 
     def run(self, channel: socket.socket, scratch: Path, limits: Limits) -> NoReturn:
+        _enter_scratch(scratch)
+        usage.set_limits(limits)
+        self._shell.outputs.capture(limits.output_kb * 1024)
         try:
-            _enter_scratch(scratch)
-            usage.set_limits(limits)
-            self._shell.outputs.capture(limits.output_kb * 1024)
             wire.send_reply(channel, ready=True)
             self._channel, self._pid = channel, os.getpid()
             self._job: Job = wire.receive_request(channel)

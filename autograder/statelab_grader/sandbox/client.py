@@ -33,6 +33,10 @@ class SandboxError(StatelabError):
     """The machine is at fault, not a submission."""
 
 
+class _NoAnswer(SandboxError):
+    """Unlike a refusal, this does not show that the system lacks something."""
+
+
 @dataclass(frozen=True)
 class ConfinedProcess:
     """A process that is confined, and waits for its cells."""
@@ -68,6 +72,7 @@ class Sandbox:
     def open(self, policy: Policy) -> None:
         """Choose the best confinement that really works here, by trying it."""
         self._policy = policy
+        has_retried = False
         while self._server:
             try:
                 with contextlib.suppress(ConnectionError):  # its refusal can still be read
@@ -76,12 +81,11 @@ class Sandbox:
                 with self.session(frozenset()):
                     return
             except SandboxError as error:
-                self._log.seek(0)
-                self.cause = self.cause or str(error)
-                if log := self._log.read().decode(errors="replace").strip():
-                    self.cause += f" ({log.splitlines()[-1]})"
+                if isinstance(error, _NoAnswer) and not has_retried:
+                    has_retried = True  # one mishap must not weaken the whole run's confinement
+                else:
+                    self._give_up_method(error)
                 self._stop_server()
-                self._methods.pop(0)
                 self._start_server()
         self.missing = _ALL_PROTECTIONS
         self.cause = self.cause or say("grading.sandbox.no_namespaces")
@@ -126,6 +130,13 @@ class Sandbox:
                 with contextlib.suppress(OSError):
                     channel.shutdown(socket.SHUT_RDWR)
         self._stop_server()
+
+    def _give_up_method(self, error: SandboxError) -> None:
+        self._methods.pop(0)
+        self._log.seek(0)
+        self.cause = self.cause or str(error)
+        if log := self._log.read().decode(errors="replace").strip():
+            self.cause += f" ({log.splitlines()[-1]})"
 
     def _stop_server(self) -> None:
         if self._server:
@@ -210,7 +221,7 @@ def _await_start(replies: wire.Replies) -> dict[str, Any]:
                 if "refused" in reply:
                     raise SandboxError(say("grading.sandbox.failed", cause=reply["refused"]))
                 return reply
-    raise SandboxError(say("grading.sandbox.silent"))
+    raise _NoAnswer(say("grading.sandbox.silent"))
 
 
 def _bare_environment() -> dict[str, str]:

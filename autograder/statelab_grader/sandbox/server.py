@@ -61,6 +61,8 @@ def serve(module: str, control: socket.socket, method: str) -> None:
                 try:
                     scratch = _fork_student(channel, confinement)
                     program.run(channel, scratch, policy.limits)
+                except Exception as error:  # before any submitted code has run
+                    wire.send_reply(channel, refused=str(error) or type(error).__name__)
                 finally:
                     os._exit(1)
         _reap_children()
@@ -74,24 +76,20 @@ def _import_modules(modules: set[str]) -> None:
 
 def _fork_student(channel: socket.socket, confinement: Confinement) -> Path:
     """Split into the keeper, which never returns, and the student's process, confined."""
-    try:
-        scratch = confinement.make_scratch()
-        wire.send_reply(channel, keeper=True)  # the system adds the pid, as the grader sees it
-        woken, wake = os.pipe()
-        os.set_blocking(wake, False)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
-        signal.set_wakeup_fd(wake)
-        if student := os.fork():
-            _run_keeper(student, channel, woken, confinement, scratch)
-        signal.set_wakeup_fd(-1)
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        os.close(woken)
-        os.close(wake)
-        os.setsid()
-        confinement.restrict(scratch)
-    except OSError as error:
-        wire.send_reply(channel, refused=str(error))
-        raise
+    scratch = confinement.make_scratch()
+    wire.send_reply(channel, keeper=True)  # the system adds the pid, as the grader sees it
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(wake)
+    if student := os.fork():
+        _run_keeper(student, channel, woken, confinement, scratch)
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    os.close(woken)
+    os.close(wake)
+    os.setsid()
+    confinement.restrict(scratch)
     return scratch
 
 
