@@ -19,12 +19,13 @@ class LessonError(StatelabError):
 
 @dataclass(frozen=True)
 class LessonCell:
-    """Prose, or an example."""
+    """Prose, a figure, or an example."""
 
     id: str
     is_prose: bool
-    source: str
+    source: str  # of a figure, its description
     line: int
+    figure: str = ""  # SVG
 
 
 @dataclass(frozen=True)

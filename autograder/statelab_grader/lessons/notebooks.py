@@ -5,20 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import nbformat
-from jinja2 import Environment, PackageLoader
 from nbformat import NotebookNode
 
 from statelab_grader.lessons.cases import case_names
 from statelab_grader.lessons.code_cells import PROGRESS_SOURCE, check_source, setup_source
+from statelab_grader.lessons.figures import figure_markdown
 from statelab_grader.lessons.model import Exercise, Lesson, LessonCell
 from statelab_grader.lessons.python_source import new_statements
+from statelab_grader.lessons.templates import templates
 from statelab_grader.lessons.translating.translations import languages, translated
 from statelab_grader.locale import say, user_error
 from statelab_grader.statelab_api import DEFAULT_LANGUAGE, StatelabError, byline, use_language
 
 FORMAT = 1
-
-_TEMPLATES = Environment(loader=PackageLoader("statelab_grader.lessons"), autoescape=True)
 
 
 def source_notebook(lesson: Lesson, language: str = DEFAULT_LANGUAGE) -> NotebookNode:
@@ -92,7 +91,9 @@ def _cells(lesson: Lesson) -> Iterator[dict[str, Any]]:
             yield _cell(f"break-{number}", "prose", f"> {advice}")
         if part is lesson.parts[-1]:
             yield _cell("progress", "progress", PROGRESS_SOURCE, is_code=True)
-        if isinstance(part, LessonCell):
+        if isinstance(part, LessonCell) and part.figure:
+            yield _cell(part.id, "prose", figure_markdown(part.figure, part.source))
+        elif isinstance(part, LessonCell):
             role = "prose" if part.is_prose else "example"
             yield _cell(part.id, role, part.source, is_code=not part.is_prose)
         else:
@@ -124,7 +125,7 @@ def _exercise_cells(
         for number, hint in enumerate(exercise.hints, 1)
     ]
     if hints and exercise.is_autograded and offers_answer:
-        way_out = _TEMPLATES.get_template("stuck.md.jinja").render(say=say, exercise=exercise.id)
+        way_out = templates.get_template("stuck.md.jinja").render(say=say, exercise=exercise.id)
         hints.append((say("notebook.stuck.title"), way_out.strip()))
     if hints:
         yield _folded_cell(exercise, "hints", hints)
@@ -150,7 +151,7 @@ def _answer_cell(exercise: Exercise) -> dict[str, Any]:
 
 
 def _folded_cell(exercise: Exercise, role: str, parts: Sequence[tuple[str, str]]) -> dict[str, Any]:
-    source = _TEMPLATES.get_template("folded.md.jinja").render(parts=parts).strip()
+    source = templates.get_template("folded.md.jinja").render(parts=parts).strip()
     return _cell(f"{exercise.id}-{role}", role, source)
 
 

@@ -9,6 +9,7 @@ from typing import cast, get_args
 
 from statelab_grader.lessons import python_source
 from statelab_grader.lessons.cases import case_names
+from statelab_grader.lessons.figures import read_figure
 from statelab_grader.lessons.files import is_lesson_name
 from statelab_grader.lessons.markers import MarkedCell, marked_cells
 from statelab_grader.lessons.model import (
@@ -136,13 +137,18 @@ def _cell_ids(part: LessonCell | Exercise) -> set[str]:
 
 
 def _cell(cell: MarkedCell, first: MarkedCell) -> LessonCell:
-    cell.allow_only(("id", "minutes", "teaches") if cell is first else ("id", _NEW_SITTING))
+    cell.allow_only(
+        ("id", "minutes", "teaches") if cell is first else ("id", "figure", _NEW_SITTING)
+    )
     cell_id = _identifier(cell, cell.required("id"))
     if re.fullmatch(r"setup|progress|break-\d+", cell_id):
         raise cell.mistake("reserved_id", id=cell_id)
     if not cell.source:
         raise cell.mistake("empty")
-    return LessonCell(cell_id, cell.is_prose, cell.source, cell.line)
+    if "figure" in cell.options and not cell.is_prose:
+        raise cell.mistake("must_be_prose")
+    figure = read_figure(cell) if "figure" in cell.options else ""
+    return LessonCell(cell_id, cell.is_prose, cell.source, cell.line, figure)
 
 
 def _exercise(prompt: MarkedCell, members: Sequence[MarkedCell], as_functions: bool) -> Exercise:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from statelab_grader.lessons.cases import case_names, with_case_names
+from statelab_grader.lessons.figures import with_labels
 from statelab_grader.lessons.model import Check, Exercise, Lesson, LessonCell
 from statelab_grader.lessons.reading import title_in
 from statelab_grader.lessons.translating.comments import comments, with_comments
@@ -70,6 +71,14 @@ def _reworded(lesson: Lesson, reword: Reword) -> Lesson:
 
 
 def _cell(cell: LessonCell, reword: Reword) -> LessonCell:
+    if cell.figure:
+        return replace(
+            cell,
+            source=reword(cell.id, cell.source, "line"),
+            figure=with_labels(
+                cell.figure, lambda n, text: reword(f"{cell.id}.label{n}", text, "line")
+            ),
+        )
     reword_source = _prose if cell.is_prose else _code
     return replace(cell, source=reword_source(cell.id, cell.source, reword))
 
