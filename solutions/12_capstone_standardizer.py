@@ -1,27 +1,30 @@
-# %% [markdown] id="intro" minutes=120 teaches="Split a swollen state into three subgraphs under a supervisor, with its behaviour unchanged"
+# %% [markdown] id="intro" minutes=120 teaches="Split a large state into three subgraphs under a supervisor, with its behaviour unchanged"
 # # 12 · Capstone: a data standardizer
 #
-# One team's spreadsheet says `Client No.`, another's says `custmer id`, and the database wants
-# `cust_no`. You have inherited a program that sorts this out. Give it a CSV table, and it recommends
-# standard terms, names and types the columns, and audits those types against the data.
+# One team's spreadsheet says `Client No.`, another's says `custmer id`, and the database needs
+# `cust_no`. You now maintain a program that fixes such names. You give it a CSV table. It
+# recommends standard terms, gives each column a name and a type, and audits (checks) those types
+# against the data.
 #
-# It works. But its state has **17 keys**, any node can touch any of them, and nobody dares to change
-# it. In this capstone you:
+# It works. But its state has **17 keys**, and any node can read or write any of them. So every
+# change is a risk. In this capstone you:
 #
-# - find out which keys really cross from one area to another;
-# - cut out three subgraphs: **recommendation**, **post-processing** and **audit**;
+# - find out which keys cross from one area of the program to another;
+# - split it into three subgraphs: **recommendation**, **post-processing** and **audit**;
 # - put them under a **supervisor** with at most **six keys**, without changing the result;
-# - add a feature, to see what the split has bought.
+# - add a feature, to see how the split helps.
 #
-# Each part stands alone, and most have several checks, so work that is half done earns its share.
-# Allow two sittings: one for the three subgraphs, and one from the supervisor on.
+# You can do each exercise without the others. Most have several checks, so a partly right answer
+# gets part of the points.
 
 # %% [markdown] id="program"
-# ## The program you inherit
+# ## The existing program
 #
-# Run the next five cells. You won't change these nodes, so read them for one thing only: **which
-# keys does each read and write?** First come the request, the glossary and the state. A *domain* is
-# the type of a column.
+# Run the next five code cells. You won't change these nodes, so read them with one question:
+# **which keys does each node read and write?**
+#
+# First come the request, the glossary and the state. The state is named `SwollenState` because it
+# has grown too large. A *domain* is the type of a column.
 
 # %% id="state"
 import csv
@@ -82,8 +85,9 @@ def read_query(state) -> dict:
 
 
 # %% [markdown] id="recommending"
-# **Recommendation** finds the closest known spelling of each word, even a misspelt one, and then the
-# standard term that the spelling belongs to. `re` finds patterns in text, and `difflib` near matches.
+# **Recommendation** finds the closest known spelling of each word, even if the word is misspelt.
+# Then it finds the standard term for that spelling. The module `re` finds patterns in text, and
+# `difflib` finds similar words.
 
 # %% id="recommending-nodes"
 SPELLINGS = {
@@ -119,8 +123,8 @@ def recommend_terms(state) -> dict:
 
 
 # %% [markdown] id="post-processing"
-# **Post-processing** gives each column a name of its own and a domain, then writes a Markdown table
-# or SQL code. The last term decides the domain, unless the audit has corrected it.
+# **Post-processing** gives each column a unique name and a domain. Then it writes a Markdown table
+# or SQL code. A column's last term decides its domain, unless the audit has corrected the domain.
 
 
 # %% id="post-processing-nodes"
@@ -167,8 +171,8 @@ def write_code(state) -> dict:
 
 
 # %% [markdown] id="auditing"
-# **Audit** tries the real values. If a column's values don't fit its domain, it takes the first
-# domain in `priority` that they all fit. With no rows, there is nothing to try.
+# **Audit** checks the real values. If a column's values don't fit its domain, it chooses the first
+# domain in `priority` that they all fit. If the table has no rows, the audit is skipped.
 
 # %% id="auditing-nodes"
 PATTERNS = {
@@ -210,8 +214,9 @@ def correct_domains(state) -> dict:
 
 
 # %% [markdown] id="wiring"
-# One flat graph holds it all. If the audit corrects anything, post-processing runs a second time.
-# The caller gets `final_text` and `log_messages`, and those two are the behaviour that you must keep.
+# All the nodes are in one flat graph, with no subgraphs. If the audit corrects anything,
+# post-processing runs a second time. The caller gets `final_text` and `log_messages`. After your
+# changes, those two must be the same as now.
 
 
 # %% id="swollen-graph"
@@ -255,17 +260,20 @@ print(swollen_run.state["final_text"])
 timeline(swollen_run, step=12)
 
 # %% [markdown] id="borders"
-# The timeline opens where the audit corrects two domains: `007` would lose its zeros as an integer,
-# and someone bought 1.5 of something.
+# The timeline opens at the step where the audit corrects two domains. As an integer, `007` would
+# lose its zeros. And the quantity 1.5 is not an integer.
 #
 # ## Find the borders
 #
-# Each of the three areas has at least four nodes, and we want to test each alone: two of the four
-# signs from lesson 08. Before you cut, measure. `AREAS` says where each node belongs. The
-# routers `after_writing` and `after_audit` choose between areas, so they are in none.
+# Each of the three areas has at least four nodes, and we want to test each area alone. Those are
+# two of lesson 08's four signs that a graph should be split.
 #
-# The function `audit` from lesson 02, no relation of this program's audit, knows who uses each key.
-# Its result has `.keys`, without parentheses: a dict from each key to its `.writers` and `.readers`.
+# Before you split it, find out which keys each area uses. `AREAS` gives the area of each node. The
+# routers `after_writing` and `after_audit` choose between areas, so they are in no area.
+#
+# The function `audit` from lesson 02 tells you who uses each key. (It is not related to this
+# program's audit.) Its result has `.keys`, without parentheses. That is a dict from each key to an
+# object with `.writers` and `.readers`.
 
 # %% id="areas"
 import statelab
@@ -283,9 +291,9 @@ for key, use in list(audit(swollen_graph).keys.items())[:3]:
     print(f"{key:9} writers: {use.writers}  readers: {use.readers}")
 
 # %% [markdown] exercise="border_keys" kind="build" title="Which keys cross?"
-# Finish `border_keys`, a tool for any graph that you may have to split. It returns a sorted list of
-# the keys that are used by **two or more areas**. To read a key or to write it is to use it. Ignore a
-# node or router that is in no area.
+# Finish `border_keys`, so that it works on any graph that you may have to split. It returns a
+# sorted list of the keys that **two or more areas** use. An area uses a key if it reads or writes
+# it. Ignore a node or router that is in no area.
 
 
 # %% starter
@@ -319,7 +327,7 @@ case("A node that is in no area is ignored")
 areas = {"a": ["split_words"]}
 expect_value(f"border_keys(small, {areas})", border_keys(small, areas), [])
 
-case("Only the given graph is looked at")
+case("The result depends only on the given graph and areas")
 expect_value("border_keys(small, AREAS)", border_keys(small, AREAS), [])
 
 case("A key crosses if two areas only read it")
@@ -333,12 +341,12 @@ areas = {"a": ["recommend_terms"], "b": ["write_code"], "c": ["skip_audit"]}
 found = border_keys(swollen_graph, areas)
 expect_value(f"border_keys(swollen_graph, {areas})", found, ["log_messages"])
 
-case("All the keys that cross come as a sorted list")
+case("All the keys that cross are returned in a sorted list")
 keys = ["columns", "corrections", "headings", "log_messages", "mode", "recommendation", "rows"]
 expect_value("border_keys(swollen_graph, AREAS)", border_keys(swollen_graph, AREAS), keys)
 
 # %% hidden
-case("All the keys that cross come as a sorted list")
+case("All the keys that cross are returned in a sorted list")
 areas = {"a": ["split_words", "retrieve_children"], "b": ["map_to_parents", "write_code"]}
 found = border_keys(swollen_graph, areas)
 expect_value(f"border_keys(swollen_graph, {areas})", found, ["child_docs", "log_messages"])
@@ -352,7 +360,7 @@ expect_value(f"border_keys(swollen_graph, {areas})", found, ["columns", "log_mes
 # Take one key at a time. Its users are its `.readers` and its `.writers` together.
 
 # %% [markdown] hint
-# Count areas, not nodes: an area counts once if any of its members is among the users.
+# Count areas, not nodes. An area counts once if any of its nodes or routers uses the key.
 
 
 # %% wrong fails="value"
@@ -404,8 +412,9 @@ def border_keys(graph, areas: dict[str, list[str]]) -> list[str]:
 # %% [markdown] id="contracts"
 # ## Three contracts
 #
-# Seven keys cross. Two more, `query` and `final_text`, are the caller's. The other eight are the
-# working notes of a single area, and can become private. That gives each subgraph a contract:
+# Seven keys cross a border. Two more, `query` and `final_text`, are the caller's input and output.
+# Each of the other eight is used by only one area, so it can become private. Now each subgraph has
+# a **contract**: the keys that it takes, and the keys that it gives.
 #
 # | Subgraph | It takes | It gives |
 # |---|---|---|
@@ -413,19 +422,21 @@ def border_keys(graph, areas: dict[str, list[str]]) -> list[str]:
 # | post-processing | `recommendation`, `mode`, and `corrections` if there are any | `columns`, `final_text`, `log_messages` |
 # | audit | `columns`, `rows` | `corrections`, `log_messages` |
 #
-# A subgraph is **sealed** when three things hold:
+# In this lesson, we call a subgraph **sealed** when three things are true:
 #
 # 1. It gives the keys in its contract, and no others.
-# 2. Its `log_messages` are its own lines only, even as a node of a parent that has a log.
-# 3. Its state has no key that none of its nodes and routers uses.
+# 2. Its `log_messages` has only its own lines, even when it runs as a node of a parent that already
+#    has a log.
+# 3. Every key of its state is used by one of its nodes or routers.
 #
-# The checks test that with these two functions, and so can you. Remember that an annotation brings
-# in its schema's keys: one `state: SwollenState`, even on a router, and all 17 are back.
+# The checks test that with the two functions below. You can use them too. Remember that a
+# parameter's annotation adds its schema's keys to the graph. If one node or router has
+# `state: SwollenState`, the graph has all 17 keys again.
 
 
 # %% id="seals"
 def in_a_parent(subgraph):
-    """A parent that declares all 17 keys, so that anything which leaks out shows."""
+    """A parent that declares all 17 keys, so that it gets any key the subgraph returns."""
     parent = StateGraph(SwollenState)
     parent.add_node("subgraph", subgraph)
     parent.add_edge(START, "subgraph")
@@ -436,9 +447,9 @@ def unused_keys(graph) -> list[str]:
     return [concern.key for concern in statelab.audit(graph).concerns if concern.code == "unused"]
 
 
-# %% [markdown] exercise="recommendation" kind="build" title="Cut out recommendation"
-# Build `recommendation_graph`, sealed, to the first contract. It runs the area's four nodes as they
-# are, under their own names and in the same order as before.
+# %% [markdown] exercise="recommendation" kind="build" title="Build the recommendation subgraph"
+# Build `recommendation_graph`. It must be sealed, and follow the first contract. It runs the area's
+# four nodes unchanged, under their own names and in the same order as before.
 
 # %% starter
 # Write the schemas, then build the graph from the nodes above.
@@ -495,7 +506,7 @@ parent = in_a_parent(recommendation_graph)
 run = trace(parent, {"headings": ["Day"], "log_messages": ["start"]})
 expect(run, writes={"subgraph": ["recommendation", "log_messages"]})
 
-case("A parent's log gains all of the subgraph's own lines, and no others")
+case("A parent's log gets all of the subgraph's own lines, and no others")
 expect(run, {"log_messages": ["start", "words matched: 1", "recommended"]})
 run = trace(parent, {"headings": [], "log_messages": ["recommended"]})
 expect(run, {"log_messages": ["recommended", "words matched: 0", "recommended"]})
@@ -508,12 +519,12 @@ case("Its state has no unused key")
 expect_value("unused_keys(recommendation_graph)", unused_keys(recommendation_graph), [])
 
 # %% hidden
-case("A parent's log gains all of the subgraph's own lines, and no others")
+case("A parent's log gets all of the subgraph's own lines, and no others")
 run = trace(parent, {"headings": ["Item", "Cost"], "log_messages": ["a", "b"]})
 expect(run, {"log_messages": ["a", "b", "words matched: 2", "recommended"]})
 
 # %% [markdown] hint
-# List the keys that the four nodes read and write. Those are the state, and nothing else is.
+# List the keys that the four nodes read and write. The state needs those keys, and no others.
 
 # %% [markdown] hint
 # You need three schemas: the state, the input and the output. Which of them must leave
@@ -588,15 +599,15 @@ class RecommendationState(TypedDict, total=False):
     log_messages: Annotated[list[str], operator.add]
 
 
-# %% [markdown] exercise="post_processing" kind="repair" title="Finish a colleague's cut"
-# A colleague began on `post_processing_graph`, and left three complaints behind:
+# %% [markdown] exercise="post_processing" kind="repair" title="Fix the post-processing subgraph"
+# A colleague started `post_processing_graph`, and reported three problems:
 #
 # 1. "I ask for code, and I get a table."
 # 2. "It ignores the audit's corrections, and raises no error."
-# 3. "In a parent, the log repeats itself, and a working key leaks out."
+# 3. "In a parent, old log lines are repeated, and a key that should be private reaches the parent."
 #
-# Mend it, so that it is sealed and keeps the second contract. Leave the nodes and their names as they
-# are. There is one check for each complaint.
+# Fix it, so that it is sealed and follows the second contract. Don't change the nodes or their
+# names. There is one check for each problem.
 
 
 # %% starter fails="key:final_text"
@@ -693,7 +704,7 @@ given = {"recommendation": [{"heading": "Day", "terms": ["date"]}], "mode": "tab
 run = trace(post_processing_graph, given)
 expect(run, visited=["name_columns", "look_up_domains", "assemble_columns", "write_table"])
 
-case("A parent's log gains all of the subgraph's own lines, and no others")
+case("A parent's log gets all of the subgraph's own lines, and no others")
 parent = in_a_parent(post_processing_graph)
 run = trace(parent, {**given, "corrections": {"dt": "TEXT"}, "log_messages": ["start"]})
 expect(run, {"log_messages": ["start", "wrote table"]})
@@ -705,7 +716,7 @@ case("Its state has no unused key")
 expect_value("unused_keys(post_processing_graph)", unused_keys(post_processing_graph), [])
 
 # %% hidden
-case("A parent's log gains all of the subgraph's own lines, and no others")
+case("A parent's log gets all of the subgraph's own lines, and no others")
 terms = [{"heading": "Cost", "terms": ["amount"]}]
 run = trace(parent, {"recommendation": terms, "mode": "table", "log_messages": ["a", "b"]})
 expect(run, {"log_messages": ["a", "b", "wrote table"]})
@@ -714,11 +725,12 @@ case("It gives the keys in its contract, and no others")
 expect(run, writes={"subgraph": ["columns", "final_text", "log_messages"]})
 
 # %% [markdown] hint
-# All the faults are in the three schemas. Hold the first two against the contract, key by key.
+# All the bugs are in the three schemas. Compare the first two with the contract, key by key.
 
 # %% [markdown] hint
-# The input schema decides what gets into the graph. The *state* schema decides what a node is shown.
-# A key has to be in both. And a key that you take out of the output is still needed inside.
+# The input schema decides which keys get into the graph. These nodes have no annotations, so the
+# *state* schema decides which keys they get. An input key must be in both. And if you remove a key
+# from the output, the nodes still need it in the state.
 
 
 # %% wrong fails="key:columns"
@@ -747,7 +759,7 @@ class PostOutput(TypedDict):
     log_messages: Annotated[list[str], operator.add]
 
 
-# %% right differs="Lists every key in `PostState` instead of inheriting. You see the whole state at once, but must keep it matched to the input and output schemas by hand."
+# %% right differs="Lists every key in `PostState` instead of inheriting. You see the whole state at once, but you must make it match the input and output schemas yourself."
 class PostState(TypedDict):
     recommendation: list[dict]
     mode: str
@@ -759,12 +771,14 @@ class PostState(TypedDict):
     log_messages: Annotated[list[str], operator.add]
 
 
-# %% [markdown] exercise="auditing" kind="build" title="Cut out the audit"
-# Build `auditing_graph`, sealed, to the third contract, from the area's four nodes under their own
-# names. With rows it runs the three that audit, and with none it runs only `skip_audit`.
+# %% [markdown] exercise="auditing" kind="build" title="Build the audit subgraph"
+# Build `auditing_graph` from the area's four nodes, under their own names. It must be sealed, and
+# follow the third contract. If there are rows, it runs the three nodes that audit. If there are
+# none, it runs only `skip_audit`.
 #
-# This cut is less clean. The old routers mix the audit's own business with the question of which
-# area runs next. The subgraph must make the first kind of decision, and know nothing of the second.
+# This area is harder to separate. The old routers make two kinds of decision: how to audit, and
+# which area runs next. Your subgraph decides only how to audit. The parent will decide which area
+# runs next.
 
 # %% starter
 # Write the schemas and a router, then build the graph.
@@ -800,7 +814,7 @@ builder.add_conditional_edges(START, any_rows, ["load_priority", "skip_audit"])
 auditing_graph = builder.compile()
 
 # %% check points=1
-case("With rows, just the three nodes that audit run, in order")
+case("With rows, only the three auditing nodes run, in order")
 columns = [{"heading": "Units", "name": "qty", "domain": "INTEGER"}]
 run = trace(auditing_graph, {"columns": columns, "rows": [["2"], ["0.5"]]})
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
@@ -844,7 +858,7 @@ run = trace(auditing_graph, {"columns": columns, "rows": [["2025-01-31"]]})
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
 
 # %% check="sealed" points=1 title="The audit is sealed"
-case("With rows, just the three nodes that audit run, in order")
+case("With rows, only the three auditing nodes run, in order")
 given = {"columns": [{"heading": "Day", "name": "dt", "domain": "DATE"}], "rows": [["soon"]]}
 run = trace(auditing_graph, given)
 expect(run, visited=["load_priority", "find_misfits", "correct_domains"])
@@ -856,7 +870,7 @@ skipped = trace(parent, {**given, "rows": [], "log_messages": ["start"]})
 for run in [audited, skipped]:
     expect(run, writes={"subgraph": ["corrections", "log_messages"]})
 
-case("A parent's log gains all of the subgraph's own lines, and no others")
+case("A parent's log gets all of the subgraph's own lines, and no others")
 expect(audited, {"log_messages": ["start", "rows audited: 1", "dt -> TEXT"]})
 expect(skipped, {"log_messages": ["start", "audit skipped"]})
 
@@ -868,16 +882,16 @@ case("Its state has no unused key")
 expect_value("unused_keys(auditing_graph)", unused_keys(auditing_graph), [])
 
 # %% hidden
-case("A parent's log gains all of the subgraph's own lines, and no others")
+case("A parent's log gets all of the subgraph's own lines, and no others")
 run = trace(parent, {**given, "rows": [["1"], ["2"]], "log_messages": ["a", "b"]})
 expect(run, {"log_messages": ["a", "b", "rows audited: 2", "dt -> INTEGER"]})
 
 # %% [markdown] hint
-# Read `after_writing` and `after_audit`. Only one of their lines is about how to audit.
+# Read `after_writing` and `after_audit`. Only one of their lines decides how to audit.
 
 # %% [markdown] hint
-# That choice comes before any node has run, so its router goes on `START`. After either path the
-# subgraph simply ends. Three of the keys that its nodes write must stay private.
+# That choice comes before any node has run, so its router starts from `START`. After either path,
+# the subgraph ends. Three of the keys that its nodes write must stay private.
 
 
 # %% wrong fails="visited"
@@ -920,10 +934,10 @@ def any_rows(state) -> str:
 
 
 # %% [markdown] id="lifetime"
-# ## How long does a private key live?
+# ## How long does a private key keep its value?
 #
-# `domain_cache` is private now, and post-processing may run twice for one table. Does the second run
-# find the cache filled? Here is the same question in small.
+# `domain_cache` is private now, and post-processing may run twice for one table. Is the cache still
+# filled on the second run? Here is a small graph that asks the same question.
 
 
 # %% id="lifetime-shown"
@@ -947,7 +961,7 @@ caching = StateGraph(Caching).add_node(cached_look_up).add_edge(START, "cached_l
 builder = StateGraph(Asking).add_sequence([("first", caching), ("second", caching)])
 twice_graph = builder.add_edge(START, "first").compile()
 
-# %% [markdown] exercise="guess_cache" kind="predict" title="A cache behind a border"
+# %% [markdown] exercise="guess_cache" kind="predict" title="A cache in a subgraph"
 # What is the final state of `twice_graph` on `{"term": "date"}`?
 
 # %% starter
@@ -960,17 +974,26 @@ guess_cache = {"term": "date", "found_in": "glossary"}
 predicted(trace(twice_graph, {"term": "date"}), guess_cache)
 
 # %% [markdown] why
-# By default each call of a subgraph starts afresh, so a private key lasts for that one call. Keep
-# outside the subgraph whatever has to last from one call to the next.
+# By default, each call of a subgraph starts with a new state. So the second call doesn't get the
+# first call's private keys. If the next call needs a value, keep that value outside the subgraph.
 
 # %% [markdown] id="supervisor" new_sitting
 # ## The supervisor
 #
-# A **supervisor** is a parent that does none of the work. It decides who works next, hands each
-# subgraph what it needs, and keeps what the others will need later.
-#
-# So that this part doesn't depend on your three subgraphs, here is a stand-in for each. A stand-in
-# keeps its contract and gives real answers, but does everything in one node. You needn't study how.
+# A **supervisor** is a parent that leaves all the work to its subgraphs. It decides which subgraph
+# runs next, and gives it the values that it needs. It also keeps the results that are needed later.
+
+# %% [markdown] id="supervisor-figure" figure="supervisor_borders"
+# The caller gives the supervisor `query`, and gets `final_text` and `log_messages`. Recommendation
+# takes `headings` and gives `recommendation`; post-processing takes `recommendation`, `mode` and
+# `corrections`, and gives `columns` and `final_text`; the audit takes `columns` and `rows`, and
+# gives `corrections`. Each subgraph also gives its own `log_messages`, and keeps its private keys
+# inside, while the supervisor has at most six keys.
+
+# %% [markdown] id="stand-ins-intro"
+# Here is a stand-in for each subgraph, so you can do this part even if your three subgraphs aren't
+# finished. A stand-in follows the contract and gives real answers, but does everything in one node.
+# You don't need to study its code.
 
 # %% id="stand-ins"
 CONTRACTS = {
@@ -1020,9 +1043,10 @@ STAND_INS = [
 ]
 
 # %% [markdown] id="odd-one"
-# The checks also swap in a recommender that calls everything an amount, to see that your supervisor
-# really uses what it is given. `handovers` lists who was asked to work, in order. In the checks,
-# `build_supervisor(*STAND_INS)` passes the list's three items as three arguments.
+# The checks also try a recommender that gives the term "amount" for every heading. That shows
+# whether your supervisor really uses the subgraphs that it is given. `handovers` lists the
+# subgraphs that ran, in order. In the checks, `build_supervisor(*STAND_INS)` passes the list's
+# three items as three arguments.
 
 
 # %% id="handovers"
@@ -1044,17 +1068,18 @@ ODD_STAND_INS[0].invoke({"headings": ["Day"]})
 # %% [markdown] exercise="supervisor" kind="design" title="Build the supervisor"
 # Finish `build_supervisor`. It is given three compiled subgraphs, and returns the compiled parent.
 #
-# - The input is `query`, and perhaps earlier `log_messages`. No subgraph takes a `query`, so the work
-#   of `read_query` is now the parent's.
-# - At the end, `final_text` and `log_messages` are just what `swollen_graph` gives, in either `mode`.
-# - Each subgraph runs in a node of its own, named `"recommending"`, `"post_processing"` or
-#   `"auditing"`, in that order. If there are corrections, `"post_processing"` runs once more, and the
-#   audit doesn't. You may add other nodes.
+# - The input is `query`, and sometimes earlier `log_messages`. No subgraph takes a `query`, so the
+#   parent must now do the work of `read_query`.
+# - At the end, `final_text` and `log_messages` are exactly what `swollen_graph` gives, in either
+#   `mode`.
+# - Each subgraph runs in its own node. The nodes are named `"recommending"`, `"post_processing"`
+#   and `"auditing"`, and run in that order. If there are corrections, `"post_processing"` runs once
+#   more, and the audit doesn't. You may add other nodes.
 # - The parent has **at most six keys**, in all its schemas together.
 #
-# The seven keys that cross, with `query` and `final_text`, make nine. Three have to go. Packing
-# them into a dict would only hide the swelling, so no key may hold a dict that has any of
-# `SwollenState`'s keys in it.
+# Seven keys cross a border. With `query` and `final_text`, that makes nine, so you must remove
+# three. Putting several keys into one dict would only hide the size of the state. So no key may
+# hold a dict that has any of `SwollenState`'s keys in it.
 
 
 # %% starter
@@ -1130,7 +1155,7 @@ parent = build_supervisor(ODD_STAND_INS[0], terse, STAND_INS[2])
 run = trace(parent, {"query": Query(table="Day")})
 expect(run, {"final_text": "amt"})
 
-case("The auditor is asked even when the table has no rows")
+case("The auditor runs even when the table has no rows")
 expect_value("handovers(run)", handovers(run), ONE_PASS)
 
 # %% hidden
@@ -1142,7 +1167,7 @@ run = trace(build_supervisor(*ODD_STAND_INS), {"query": Query(table="Item")})
 table = "| heading | name | domain |\n|---|---|---|\n| Item | amt | DECIMAL |"
 expect(run, {"final_text": table})
 
-# %% check="corrections" points=2 title="Corrections go back for a second pass"
+# %% check="corrections" points=2 title="Corrections start a second pass"
 case("The audit's corrections reach `final_text`")
 parent = build_supervisor(*STAND_INS)
 given = {"query": Query(table=ORDERS)}
@@ -1212,7 +1237,7 @@ case("The parent has at most six keys")
 keys = list(statelab.audit(parent).keys)
 expect_value(f"len({keys}) <= 6", len(keys) <= 6, True)
 
-case("No key packs other keys")
+case("No key holds a dict of other state keys")
 run = trace(parent, given, output_keys=parent.stream_channels)  # every key, not just the output
 expect(run)
 dicts = {key: value for key, value in run.state.items() if isinstance(value, dict)}
@@ -1226,17 +1251,17 @@ run = trace(build_supervisor(*STAND_INS), given)
 expect(run, {"final_text": swollen_graph.invoke(given)["final_text"]})
 
 # %% [markdown] hint
-# Get it working with nine keys first: that earns three of the four checks. Then ask of each key
-# whether it is a *result*, or can be worked out again from another key.
+# First make it work with nine keys. That passes three of the four checks. Then look at each key: is
+# it a *result*, or can you compute it again from another key?
 
 # %% [markdown] hint
-# A wrapper can call `unpack` itself, and hand a subgraph values that the parent never stores. Define
-# the wrappers inside `build_supervisor`, where they can see its three arguments. If the check
-# counts 17 keys, look for a `SwollenState`.
+# A wrapper can call `unpack` itself, and give a subgraph values that the parent never stores.
+# Define the wrappers inside `build_supervisor`, where they can use its three arguments. If the
+# check counts 17 keys, look for `SwollenState` in your code.
 
 # %% [markdown] hint
-# You need no key to count the passes. Before the audit, `corrections` is absent. After it, it is
-# there, even if it is empty.
+# You don't need a key that counts how often post-processing has run. Before the audit, the state
+# has no `corrections`. After the audit, it has that key, even if the dict is empty.
 
 
 # %% wrong fails="value"
@@ -1344,7 +1369,7 @@ def audit_once(state) -> str:
     return END if any("audit" in line for line in state["log_messages"]) else "auditing"
 
 
-# %% right differs="Builds the wrappers from `CONTRACTS`, and routes by which result is still missing. One router then serves the whole parent."
+# %% right differs="Builds the wrappers from `CONTRACTS`, and routes by which result is still missing. One router makes every choice, except the one after the audit."
 def build_supervisor(recommender, post_processor, auditor):
     def next_worker(state) -> str:
         if "recommendation" not in state:
@@ -1369,7 +1394,7 @@ def build_supervisor(recommender, post_processor, auditor):
     return parent.compile()
 
 
-# %% right differs="Each subgraph returns to one node, `decide`, whose router looks for what is missing or out of date. All routing is in one place, at about twice the steps."
+# %% right differs="Each subgraph returns to one node, `decide`, whose router looks for what is missing or out of date. All routing is in one place, but a run takes about twice as many steps."
 def build_supervisor(recommender, post_processor, auditor):
     def next_worker(state) -> str:
         for key, worker in zip(["recommendation", "columns", "corrections"], ONE_PASS, strict=True):
@@ -1395,14 +1420,14 @@ def build_supervisor(recommender, post_processor, auditor):
 
 
 # %% [markdown] id="pay-off"
-# ## What the split has bought
+# ## How the split helps
 #
-# A new wish arrives: a person should approve each correction. In the old graph that meant new keys
-# and new routes among all the others. Now it is one more graph with the audit's contract, and the
-# supervisor needn't know.
+# There is a new requirement: a person should approve each correction. In the old graph, you would
+# have to add that among all the other keys and routes. Now it is one more graph with the audit's
+# contract. The supervisor's nodes and keys don't change.
 #
-# A subgraph uses its parent's checkpointer, so an `interrupt` inside it pauses the whole run. Here
-# is a small parent with a checkpointer, to try an auditor in.
+# By default, a subgraph uses its parent's checkpointer, and an `interrupt` inside it pauses the
+# whole run. Here is a small parent with a checkpointer, in which you can test an auditor.
 
 # %% id="on-a-thread"
 from langgraph.checkpoint.memory import InMemorySaver
@@ -1426,14 +1451,14 @@ with_memory(STAND_INS[2]).invoke(TWO_MISFITS, THREAD)["corrections"]
 
 # %% [markdown] exercise="approval" kind="build" title="Ask before correcting"
 # Finish `with_approval`. It is given an auditor, and returns a compiled graph that takes and gives
-# the same keys, and doesn't echo the log.
+# the same keys. That graph must not echo the log (return lines that the parent already has).
 #
-# - It runs the auditor. If there are no corrections, that is all.
+# - It runs the auditor. If there are no corrections, it does nothing more.
 # - Otherwise it calls `interrupt` with the dict of corrections. The answer is a list of column
-#   names, and only the corrections for those are kept. The list may be empty, or name a column that
+#   names. Keep only the corrections for those columns. The list may be empty, or name a column that
 #   has no correction.
-# - After the auditor's own lines, the log then gains one such as `"approved: 1"`, with the number of
-#   corrections kept.
+# - In that case, it also adds one line to the log, after the auditor's own lines. The line gives
+#   the number of corrections kept, such as `"approved: 1"`.
 # - Change nothing in place.
 
 
@@ -1484,7 +1509,7 @@ case("Only the approved corrections are kept")
 run = trace(desk, Command(resume=["qty"]), THREAD)
 expect(run, {"corrections": {"qty": "DECIMAL"}}, waiting=[])
 
-case("The log gains the auditor's lines and the number kept, with no echo")
+case("The log gets the auditor's lines and the number kept, with no echo")
 lines = ["start", "rows audited: 1", "no -> TEXT", "qty -> DECIMAL", "approved: 1"]
 expect(run, {"log_messages": lines})
 
@@ -1531,11 +1556,12 @@ run = trace(desk, Command(resume=["qty", "no"]), THREAD)
 expect(run, {"corrections": {"no": "TEXT"}, "log_messages": ["approved: 1"]})
 
 # %% [markdown] hint
-# A subgraph can have a subgraph. Two nodes are enough: the auditor itself, and one that asks.
+# A subgraph can contain another subgraph. Two nodes are enough: the auditor itself, and a node that
+# asks.
 
 # %% [markdown] hint
-# Seal it as you would any other, and give it no checkpointer of its own. The asking node has to make
-# `corrections` *smaller*, so which merge rule must that key have?
+# Seal it like the other subgraphs, and give it no checkpointer of its own. The node that asks must
+# be able to *remove* entries from `corrections`. So which merge rule must that key have?
 
 
 # %% wrong fails="waiting"
@@ -1618,7 +1644,7 @@ def ask_person(state: Approving) -> dict:
     return {"corrections": kept, "log_messages": [f"approved: {len(kept)}"]}
 
 
-# %% right differs="Calls the auditor and asks in one node, which runs again on resuming. The auditor's result then comes from its checkpoint, but a plain call there would repeat."
+# %% right differs="Calls the auditor and asks in one node, which runs again on resuming. The auditor's result then comes from its checkpoint, but an ordinary function would run twice."
 def with_approval(auditor):
     def audit_and_ask(state) -> dict:
         result = auditor.invoke({"columns": state["columns"], "rows": state["rows"]})
@@ -1635,54 +1661,63 @@ def with_approval(auditor):
     return graph.add_node(audit_and_ask).add_edge(START, "audit_and_ask").compile()
 
 
-# %% [markdown] exercise="design_note" kind="written" title="Defend the design" points=4
+# %% [markdown] exercise="design_note" kind="written" title="Explain the design" points=4
 # Write a note of 150 to 250 words for the next person who works on this program. You can write it
 # even if your supervisor isn't finished.
 #
 # 1. Which keys stay in the parent, and why? Name one that crosses a border but doesn't stay.
-# 2. Why does the log not double, and when would you need a different fix?
-# 3. Looking up a domain is about to become slow, and every user's tables would gain from the same
-#    cache. Where should `domain_cache` live, and why not in either state?
-# 4. What did the split cost? Describe a version of this program that you would have left flat.
+# 2. Why are no log lines added twice by mistake? When would you need a different fix?
+# 3. Suppose that looking up a domain becomes slow, and that one cache could serve all users. Where
+#    should `domain_cache` be stored? Why not in the subgraph's state or the parent's?
+# 4. What are the disadvantages of the split? Describe a version of this program that you would not
+#    split.
 
 # %% [markdown] answer
 # The parent keeps `query`, `recommendation`, `columns`, `corrections`, `final_text` and
 # `log_messages`. Each is the request, a result that a later subgraph needs, or something that the
-# caller gets. `rows` crosses into the audit, but a wrapper can derive it from `query`, as it can
-# `headings` and `mode`. A stored copy could only drift from the original.
+# caller gets. `rows` crosses into the audit, but a wrapper can compute it from `query`, like
+# `headings` and `mode`. A stored copy could become different from the original.
 #
-# A subgraph hands back its whole state, and the parent's log adds. No subgraph takes the log as input,
-# so each starts with an empty one, and all that it returns is new. If one had to read the earlier
-# lines, its wrapper would have to cut them off again. A reducer that skips repeats would be wrong,
-# since "wrote table" really does happen twice.
+# A subgraph returns the whole value of each output key, and the parent's reducer adds that to its
+# log. No subgraph takes the log as input, so each starts with an empty log and returns only new
+# lines. If one had to read the earlier lines, its wrapper would have to remove them from the
+# result. A reducer that skips repeats would be wrong, since "wrote table" really does happen twice.
 #
-# The cache belongs in a Store. A private key lasts for one call of its subgraph. A key of the parent
-# lasts for one thread at most, would be saved in every checkpoint, and would show the supervisor a
-# detail of post-processing. A Store is shared by all threads.
+# The cache belongs in a Store. By default, a private key starts empty on each call of its subgraph.
+# A key of the parent lasts for one thread at most, is part of every checkpoint, and would show the
+# supervisor a detail of post-processing. A Store is shared by all threads.
 #
-# The split cost ten schemas and three wrappers, the CSV is parsed twice, and a new value must be
-# declared on both sides of a border or it silently vanishes. If each area had two nodes and three
-# keys, and no other agent used it, I would have kept one graph.
+# The split needs ten schemas and three wrappers, and the CSV is parsed twice. A new key must be
+# declared on both sides of a border, or it is dropped without an error. If each area had two nodes
+# and three keys, and no other agent used it, I would keep one graph.
 
 # %% [markdown] rubric
-# One point for each. Another design than the expected one earns the point if its reason holds.
+# One point for each. A design that differs from the expected one gets the point if its reason is
+# right.
 #
-# 1. **The parent.** It names at most six keys, gives a rule for what stays, and says how a value that
-#    doesn't stay still reaches its subgraph.
-# 2. **The log.** It gives the cause of an echo, the fix that is used here, and a case that needs another.
-# 3. **The cache.** It chooses a place, and argues from how long a private key and a parent's key last.
-# 4. **The cost.** It names a real cost, and uses the signs for splitting to describe a flat version.
+# 1. **The parent.** The note names at most six keys, and gives a rule for which keys stay. It says
+#    how a value that doesn't stay still reaches its subgraph.
+# 2. **The log.** It gives the cause of an echo, the fix that is used here, and a case that needs
+#    another fix.
+# 3. **The cache.** It chooses a place. Its reason is how long a private key and a parent's key keep
+#    their values.
+# 4. **The disadvantages.** It names a real one. It uses the signs for splitting to describe a
+#    version that should stay one graph.
 
 # %% [markdown] id="keep"
-# ## Make it yours
+# ## Try your own data
 #
-# Put your own parts together: take the `#` off the second line below. Then paste in a table of your
-# own, and add the terms of your own trade to `GLOSSARY` (run the cells below it again afterwards).
-# With your supervisor in place, the timeline has four steps where it had sixteen, and each one opens.
+# To run your own subgraphs and supervisor together, remove the `#` from the second line below. Then
+# paste in a table of your own, and add terms from your own work to `GLOSSARY`. After you change
+# `GLOSSARY`, run its cell and the cells below it again.
 #
-# To use `with_approval(auditing_graph)` as the auditor, compile your supervisor with a checkpointer and
-# run it on a thread. Give each table a new thread, or it will start with the last one's
-# `corrections`. `Query` is now stored, so list it as allowed, as in lesson 10.
+# For the table below, the flat graph takes sixteen steps. A supervisor with three nodes takes four,
+# and you can open each one in the timeline to see the subgraph's steps.
+#
+# To use `with_approval(auditing_graph)` as the auditor, compile your supervisor with a checkpointer
+# and run it on a thread. Use a new thread for each table. Otherwise the run starts with the
+# previous table's `corrections`. The checkpointer now stores a `Query`, so add that class to
+# `allowed_msgpack_modules`, as in lesson 10.
 
 # %% id="assembled"
 standardizer = swollen_graph
@@ -1700,11 +1735,15 @@ timeline(my_run)
 # %% [markdown] id="recap"
 # ## Recap
 #
-# - Measure before you cut. A key that one area uses is private, and the rest make the contracts.
-# - Seal a subgraph with an input and an output schema. It then leaks nothing, and echoes nothing.
-# - A supervisor keeps the request and the results. What can be derived, a wrapper derives.
+# - Before you split a graph, find out who uses each key. A key that only one area uses can be
+#   private. The other keys form the contracts.
+# - Seal a subgraph with an input and an output schema. Leave private keys out of the output. Leave
+#   the log out of the input, so that it is not echoed.
+# - A supervisor keeps the request and the results. A wrapper computes any value that can be
+#   computed from those.
 # - Keep the old graph until the new one gives the same answers. It is the best test that you have.
-# - Behind a contract, a part can be tested, replaced or extended by itself.
+# - If a subgraph follows its contract, you can test, replace or extend it without changing the
+#   others.
 #
-# You can now design a state. The last lesson is about other people's, and what to do when all that
-# you have is a complaint. Next: [13 · Debugging clinic](13_debugging_clinic.ipynb).
+# You can now design a state. In the next lesson, you debug other people's graphs, starting from
+# only a bug report. Next: [13 · Debugging clinic](13_debugging_clinic.ipynb).

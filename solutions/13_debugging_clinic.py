@@ -1,31 +1,31 @@
 # %% [markdown] id="intro" minutes=90 teaches="From a symptom to its cause with the timeline; then your own graph"
 # # 13 · Debugging clinic
 #
-# Until now, each bug came under a heading that gave it away. At work it comes as a message: "The
-# bot is doing something odd. Can you have a look?"
+# Until now, the heading above each bug told you its cause. At work, you get only a message: "The
+# bot is doing something strange. Can you look at it?"
 #
-# Here are twelve such messages. There is nothing new to learn about LangGraph, and each case stands
-# alone, so take them in any order, and over as many sittings as you like.
-# By the end of this lesson you can:
+# Here are twelve such bug reports. They need nothing new about LangGraph. No case depends on
+# another, so you can do them in any order. By the end of this lesson you can:
 #
 # - go from a symptom to the step that caused it, without guessing;
-# - tell a cure from a change that only hides the symptom;
+# - tell a real fix from a change that only hides the symptom;
 # - examine a graph of your own, and send a run to a colleague.
 
 # %% [markdown] id="method"
 # ## A method
 #
-# 1. **Reproduce** it, with `trace` and the input from the report.
+# 1. **Reproduce** the bug, with `trace` and the input from the report.
 # 2. **Name** what is wrong: a key's value, or the nodes that ran.
 # 3. **Find the first step** where it is wrong. A key's *history* link lists its writes.
-# 4. **Read that step across.** Was *Before* right? Was the *write*? Was *After*? The first "no"
-#    points at an earlier step, at this node, or at the reducer.
-# 5. **Mend the cause**, then try an input that the report didn't mention.
+# 4. **Read that step from left to right.** If *Before* is wrong, look at an earlier step. If
+#    *Before* is right but the *write* is wrong, look at this node. If only *After* is wrong, look
+#    at the reducer.
+# 5. **Fix the cause.** Then try an input that the report didn't mention.
 #
-# Let's do one together. A timeline usually points out the faults that it recognises, which are called
-# *findings*. Here `findings=False` hides them, so that the detective work is yours.
+# Let's do one together. A timeline usually shows the mistakes that it recognises. These are called
+# *findings*. Here `findings=False` hides them, so that you find the cause yourself.
 #
-# > When we turn down a loan, the letter never says why.
+# > When we refuse a loan, the letter never says why.
 
 # %% id="tools"
 import operator
@@ -44,7 +44,7 @@ from statelab.chat import ScriptedChatModel
 
 
 def lined_up(schema, nodes):
-    """A builder with these nodes in a row, not yet compiled."""
+    """A builder with these nodes in sequence, not yet compiled."""
     builder = StateGraph(schema)
     builder.add_sequence(nodes)
     builder.add_edge(START, nodes[0].__name__)
@@ -85,19 +85,22 @@ loan_run = trace(loan_graph, {"income": 12000})
 timeline(loan_run, findings=False)
 
 # %% [markdown] id="worked-reasoning"
-# Go to the last step. `letter` is wrong, and `decline` wrote it there. But `reason` is still
-# *not set*, so `decline` did its best,
-# and the fault is earlier. No step wrote `reason` at all. So who was meant to? Only now do we
-# read the code, knowing what to look for. With a theory in hand, ask for a second opinion:
+# Go to the last step. `letter` is wrong, and `decline` wrote it there. But `reason` is still *not
+# set*, so the bug is not in `decline`. It is earlier.
+#
+# No step wrote `reason` at all. Which function was meant to write it? Now read the code, with that
+# question in mind. When you have an answer, compare it with the finding:
 
 # %% id="worked-finding"
 for finding in loan_run.findings:
     print(finding.message)
 
 # %% [markdown] id="warm-up"
-# The cure is to write `reason` in a node, such as `assess`, and let `decide` only choose the way.
+# The fix is to write `reason` in a node, such as `assess`. Then `decide` only chooses the next
+# node.
 #
-# Debugging is comparing what you expected with what happened, so practise the expecting.
+# When you debug, you compare what you expected with what happened. So first practise predicting a
+# result.
 #
 # > Customers should get three updates on their repair. They say that some are missing.
 
@@ -131,22 +134,41 @@ guess_updates = {"messages": [("ai", "Mended"), ("ai", "Quoted")]}
 predicted(trace(updates_graph, {"messages": []}), guess_updates)
 
 # %% [markdown] why
-# The job's number was used as a message's id. `add_messages` takes a known id as an edit, so
-# "Mended" replaced "Received", in its old place. Each write was right, and *After* was not.
+# The job's number was used as the id of two messages. When `add_messages` gets an id that it
+# already has, it replaces that message. So "Mended" replaced "Received", in the same position. Each
+# write had the right text, but *After* was wrong.
+
+# %% [markdown] id="generators"
+# ## Lists and generators
+#
+# Other people's code may use Python that you haven't met. Here is one common example.
+#
+# With square brackets, `[n * n for n in numbers]` runs its loop at once and makes a list. With
+# round brackets, the same code makes a **generator**. A generator is an object that runs the loop
+# later, one item at a time, when something asks for the items. It gives each item only once.
+
+# %% id="generators-shown"
+squares_list = [n * n for n in [1, 2, 3]]
+squares_generator = (n * n for n in [1, 2, 3])
+
+print(squares_list, type(squares_generator))
+print(sum(squares_generator))  # the loop runs now
+print(sum(squares_generator))  # no items are left
 
 # %% [markdown] id="waiting-room"
-# ## The waiting room
+# ## Nine bug reports
 #
-# Each case's cell ends by showing the reported run. **Run it, and study the timeline before you
-# run the check**, which may name the fault. You may change anything in the cell, but keep the names
-# of the graph, its nodes, and the keys that the report mentions.
+# Each case's cell ends by showing the reported run. **Run it, and study the timeline before you run
+# the check**, because the check may tell you the cause. You may change anything in the cell. But
+# keep the names of the graph, of its nodes, and of the keys that the report mentions.
 #
-# Each of these nine has **two** things to mend, and one may hide the other. Working round a fault
-# isn't enough: a mended graph has no findings left. To see them, take out `findings=False`.
+# Each of these nine has **two** bugs, and one may hide the other. Hiding a symptom is not enough:
+# the fixed graph must have no findings left. To see the findings, remove `findings=False`.
 
 # %% [markdown] exercise="blank_slip" kind="repair" title="The gift note never arrives"
-# > People type a note in the order form, and the packing `slip` says "(no note)". It should say
-# > that only when the form has none. I've stared at `gift_graph` for an hour, and there's no error.
+# > People type a note in the order form, but the packing `slip` says "(no note)". It should say
+# > that only when the form has no note. I have looked at `gift_graph` for an hour, and there is no
+# > error.
 
 
 # %% starter fails="unknown-key"
@@ -209,10 +231,10 @@ case("The slip says `(no note)` when the form has none")
 expect(trace(gift_graph, {"form": {"to": "9 Quay St"}}), {"slip": "9 Quay St: (no note)"})
 
 # %% [markdown] hint
-# Follow the note. Is it in the state after step 1?
+# Follow the note through the timeline. Is it in the state after step 1?
 
 # %% [markdown] hint
-# Once the state has it, ask whether `print_slip` is given it. What decides which keys a node sees?
+# When the state has the note, does `print_slip` get it? What decides which keys a node gets?
 
 
 # %% wrong fails="key:slip"
@@ -259,10 +281,10 @@ gift_graph = lined_up(Gift, [read_form, print_slip]).compile()
 timeline(trace(gift_graph, {"form": {"to": "4 Mill Lane", "note": "Enjoy!"}}), findings=False)
 
 
-# %% [markdown] exercise="forgetful_tutor" kind="repair" title="The tutor has no idea what I said"
-# > Ask the tutor a second question, and it behaves as if it were the first. We do pass a thread id!
-# > `messages` should hold the whole conversation. Mind that our app lets a student correct a
-# > message, by sending it again with the same id. `new_tutor()` makes the graph.
+# %% [markdown] exercise="forgetful_tutor" kind="repair" title="The tutor forgets what I said"
+# > When a student asks a second question, the tutor behaves as if it were the first. We do pass a
+# > thread id! `messages` should hold the whole conversation. Note that a student can correct a
+# > message: our app then sends it again with the same id. `new_tutor()` makes the graph.
 
 # %% starter fails="no-checkpointer"
 tutor_model = ScriptedChatModel(lambda messages: f"We began with: {messages[0].text}")
@@ -308,7 +330,7 @@ case("The tutor's second reply shows that it knows the first question")
 reply = ("ai", "We began with: Angles?")
 expect(run, {"messages": [("human", "Angles?"), reply, ("human", "Why?"), reply]})
 
-case("A corrected message takes the place of the old one")
+case("A corrected message replaces the old one")
 run = trace(graph, {"messages": [HumanMessage("Areas?", id="q1")]}, student)
 expect(run, {"messages": [("human", "Areas?"), reply, ("human", "Why?"), reply, ...]})
 
@@ -330,7 +352,7 @@ case("The tutor's second reply shows that it knows the first question")
 reply = ("ai", "We began with: Roots?")
 expect(run, {"messages": [("human", "Roots?"), reply, ("human", "Hwo?"), reply]})
 
-case("A corrected message takes the place of the old one")
+case("A corrected message replaces the old one")
 run = trace(graph, {"messages": [HumanMessage("How?", id="q2")]}, student)
 expect(run, {"messages": [("human", "Roots?"), reply, ("human", "How?"), reply, ...]})
 
@@ -339,8 +361,8 @@ expect(run, {"messages": [("human", "Roots?"), reply, ("human", "How?"), reply, 
 # step 1.
 
 # %% [markdown] hint
-# Something must keep the state between turns. And within a turn, something must keep the question
-# when the answer is written, in a way that understands ids.
+# Something must keep the state between turns. And within a turn, the question must stay when the
+# answer is written. That merge must also handle message ids.
 
 
 # %% wrong fails="lost-history"
@@ -363,7 +385,7 @@ class Tutoring(MessagesState):
     pass
 
 
-# %% right differs="Uses `MessagesState` as it is, and one saver for all the graphs that `new_tutor` makes. So a new graph carries on the threads of an earlier one."
+# %% right differs="Uses `MessagesState` as it is, and one saver for all the graphs that `new_tutor` makes. So a new graph continues the threads of an earlier one."
 tutor_saver = InMemorySaver()
 tutor_model = ScriptedChatModel(lambda messages: f"We began with: {messages[0].text}")
 
@@ -377,9 +399,9 @@ def new_tutor():
 
 
 # %% [markdown] exercise="long_tracking" kind="repair" title="This parcel was collected four times"
-# > The tracking page shows the `scans` from `parcel_graph`, and it is full of repeats. It should
-# > have the scans that we pass in, then one each for collected, cleared and delivered. Don't just
-# > filter them: a parcel really can be scanned twice at one depot.
+# > The tracking page shows the `scans` from `parcel_graph`, and many are repeated. It should have
+# > the scans that we pass in, then one each for collected, cleared and delivered. Don't just remove
+# > all duplicates: a parcel really can be scanned twice at one place.
 
 
 # %% starter fails="subgraph-echo resent-values mutation"
@@ -472,8 +494,8 @@ expect(run, without=[finding.code for finding in run.findings])
 # Open the history of `scans`. Which writes hold more than one scan?
 
 # %% [markdown] hint
-# One culprit is plain from its code. For the other, compare what `clear` wrote inside `customs`
-# with what `customs` handed back. Lesson 08 has the cures.
+# You can see one bug in a node's code. For the other, compare what `clear` wrote inside `customs`
+# with what `customs` returned. Lesson 08 has the fixes.
 
 
 # %% wrong fails="key:scans"
@@ -558,7 +580,7 @@ parcel_graph = builder.compile()
 timeline(trace(parcel_graph, {"scans": []}), findings=False)
 
 
-# %% right differs="Gives the subgraph all the scans so far, and cuts them off its result. Choose it when the subgraph needs to read the earlier scans."
+# %% right differs="Gives the subgraph all the scans so far, and removes them from its result. Choose it when the subgraph needs to read the earlier scans."
 class Parcel(TypedDict):
     scans: Annotated[list[str], operator.add]
 
@@ -590,10 +612,10 @@ timeline(trace(parcel_graph, {"scans": []}), findings=False)
 # - `drop-key call_customs.scans (2)`: the subgraph starts with no scans either way.
 
 # %% [markdown] exercise="angry_members" kind="repair" title="I cancelled, and you charged me"
-# > Two complaints about `gym_graph`. Members who have cancelled get their account closed, and are
-# > charged as well. And it crashes for anyone whose card is about to expire (`card_months` is 1 or
-# > less): they should be charged and then reminded. Everyone else should just be charged. `actions`
-# > says what was done.
+# > We have two complaints about `gym_graph`. First, when a member has cancelled, we close the
+# > account, but we also charge them. Second, it crashes for anyone whose card expires soon
+# > (`card_months` is 1 or less). They should be charged and then reminded. Everyone else should
+# > only be charged. `actions` lists what was done.
 
 
 # %% starter fails="goto-and-edge"
@@ -650,13 +672,13 @@ cancelled = trace(gym_graph, {"cancelled": True, "card_months": 9})
 expect(cancelled, {"actions": ["closed"]})
 expect(trace(gym_graph, {"cancelled": True, "card_months": 1}), {"actions": ["closed"]})
 
-case("A member whose card is about to expire is charged, then reminded")
+case("A member whose card expires soon is charged, then reminded")
 expiring = trace(gym_graph, {"cancelled": False, "card_months": 1})
 expect(expiring, {"actions": ["charged", "reminded"]})
 run = trace(gym_graph, {"cancelled": False, "card_months": 0})
 expect(run, {"actions": ["charged", "reminded"]})
 
-case("Everyone else is just charged")
+case("Everyone else is only charged")
 ordinary = trace(gym_graph, {"cancelled": False, "card_months": 2})
 expect(ordinary, {"actions": ["charged"]})
 
@@ -665,7 +687,7 @@ for run in [cancelled, expiring, ordinary]:
     expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
-case("Everyone else is just charged")
+case("Everyone else is only charged")
 expect(trace(gym_graph, {"cancelled": False, "card_months": 14}), {"actions": ["charged"]})
 
 case("A member who has cancelled only has their account closed")
@@ -676,12 +698,12 @@ case("The graph has no findings left")
 expect(run, without=[finding.code for finding in run.findings])
 
 # %% [markdown] hint
-# This time look at the path, not the values. Which nodes share step 2, and what sent the run to
-# each? Then trace the second complaint yourself.
+# This time, look at the path, not the values. Which nodes run in step 2, and what started each one?
+# Then trace the second complaint yourself.
 
 # %% [markdown] hint
-# Let `review` be routed one way only. For the crash, compare what the router returns with the
-# names that it may return.
+# Use only one method to choose the node after `review`. For the crash, compare what the router
+# returns with the names that it is allowed to return.
 
 
 # %% wrong fails="unknown-route"
@@ -782,10 +804,10 @@ gym_graph = builder.compile()
 timeline(trace(gym_graph, {"cancelled": True, "card_months": 9}), findings=False)
 
 # %% [markdown] exercise="stormy_days" kind="repair" title="It fails just when we need it"
-# > `harbour_graph` should `broadcast` one bulletin, with the sea state and the number of
-# > `warnings`. On calm days, listeners hear two, and the first is incomplete. In last week's storm,
-# > with a 6 metre tide and a 50 knot wind, they heard nothing at all. `aired` lists what they heard.
-# > The limits for the tide and the wind are right.
+# > `harbour_graph` should `broadcast` one bulletin (a radio message), with the sea state and the
+# > number of `warnings`. On calm days, listeners hear two, and the first is incomplete. In last
+# > week's storm, the tide was 6 metres and the wind was 50 knots, and they heard nothing at all.
+# > `aired` lists what they heard. The limits for the tide and the wind are right.
 
 
 # %% starter fails="repeated-join"
@@ -889,7 +911,8 @@ expect(run, {"aired": ["Sea rough, warnings: 1"], "warnings": ["flood"]})
 # In which steps does `broadcast` run, and what started it each time? Then trace the storm.
 
 # %% [markdown] hint
-# The branches differ in length. And in a storm, two siblings both have something to say.
+# One branch is longer than the other. And in a storm, two nodes that run in parallel both write
+# something.
 
 
 # %% wrong fails="value"
@@ -994,10 +1017,11 @@ timeline(trace(harbour_graph, {"tide": 2, "wind": 8}), findings=False)
 # %% [markdown] equivalent
 # - `swap-reducer Harbour.warnings`: the bulletin counts the warnings, and no order is asked for.
 
-# %% [markdown] exercise="frozen_subtitles" kind="repair" title="The subtitles hang on long lines"
-# > `subtitle_graph` should try the whole `speech` as the `caption`, then drop one more word from the
-# > end on each try, until it fits in 20 characters. After four `tries` it should settle for what it
-# > has. Short lines are fine. Give it a long one, and it never comes back.
+# %% [markdown] exercise="frozen_subtitles" kind="repair" title="The subtitles never finish on long lines"
+# > `subtitle_graph` should first try the whole `speech` as the `caption`. On each further try, it
+# > should remove one more word from the end, until the caption fits in 20 characters. After four
+# > `tries`, it should stop and keep the caption that it has. Short lines are fine. With a long
+# > line, it never finishes.
 
 
 # %% starter fails="endless-loop string-add"
@@ -1053,7 +1077,7 @@ expect(run, {"caption": "The harbour is"})
 case("The graph finishes even if one word is too long to fit")
 expect(trace(subtitle_graph, {"speech": "Aaaaaaaaaaaaaaaaaaaaaaargh!"}))
 
-case("After four tries, the graph settles for what it has")
+case("After four tries, the graph stops and keeps its last caption")
 run = trace(subtitle_graph, {"speech": "We sail at dawn if the wind holds until then"})
 expect(run, {"caption": "We sail at dawn if the wind", "tries": 4})
 
@@ -1072,15 +1096,15 @@ case("A caption of 20 characters fits, and one of 21 doesn't")
 run = trace(subtitle_graph, {"speech": "We leave at midnight tonight"})
 expect(run, {"caption": "We leave at midnight"})
 
-case("After four tries, the graph settles for what it has")
+case("After four tries, the graph stops and keeps its last caption")
 run = trace(subtitle_graph, {"speech": "Extraordinary circumstances kept us all at home"})
 expect(run, {"caption": "Extraordinary circumstances kept us", "tries": 4})
 
 # %% [markdown] hint
-# The loop has two ways out, and each depends on a key. Open the history of both.
+# Two conditions can end the loop, and each depends on a key. Open the history of both keys.
 
 # %% [markdown] hint
-# One key builds up and shouldn't. The other should and doesn't.
+# One key accumulates, but it shouldn't. The other should accumulate, but it doesn't.
 
 
 # %% wrong fails="endless-loop"
@@ -1143,10 +1167,10 @@ timeline(trace(subtitle_graph, long_line, {"recursion_limit": 6}), findings=Fals
 
 
 # %% [markdown] exercise="nobody_asked" kind="repair" title="The clean-up never asks anyone" new_sitting
-# > The graph from `new_cleaner()` should list a team's `expired` files (more than 365 days old),
-# > pause for the owner's yes or no, and put the result in `approved`. For a team with no owner on
-# > record, it should finish with `approved` false. It crashes. When I got past that once, it refused
-# > everything without asking.
+# > The graph from `new_cleaner()` should list a team's `expired` files (more than 365 days old).
+# > Then it should pause for the owner's yes or no, and put that answer in `approved`. If a team has
+# > no known owner, it should finish with `approved` false. But it crashes. Once I stopped the
+# > crash, and then it refused everything without asking.
 
 # %% starter fails="unserializable"
 OWNERS = {"sales": "owner-3", "legal": "owner-8"}
@@ -1235,11 +1259,12 @@ run = trace(graph, {"team": "events", "ages": {"a.png": 400}}, thread("g"))
 expect(run, {"approved": False}, waiting=[])
 
 # %% [markdown] hint
-# Look at the value that step 1 wrote. Is it what the schema promises? Could you put it in a file?
+# Look at the value that step 1 wrote. Does it have the type that the schema declares? Could you
+# save it in a file?
 
 # %% [markdown] hint
-# Round brackets make a *generator*, a loop that has yet to run. Square ones make a list. After that,
-# recall how `interrupt` stops a node, and which single error this node meant to allow for.
+# For the crash, read "Lists and generators" again, above the first bug report. For the missing
+# pause, remember how `interrupt` stops a node. Which one error was this node meant to catch?
 
 
 # %% wrong fails="error:KeyError"
@@ -1260,7 +1285,7 @@ def find_expired(state: Cleanup) -> dict:
     return {"expired": [name for name, days in state["ages"].items() if days >= 365]}
 
 
-# %% right differs="Keeps the `try`, but catches only `KeyError`, so the interrupt gets through. It pauses with just the owner's id, where a full question would be clearer."
+# %% right differs="Keeps the `try`, but catches only `KeyError`, so the interrupt still pauses the graph. It shows only the owner's id. A full question would be clearer."
 def ask_owner(state: Cleanup) -> dict:
     try:
         return {"approved": interrupt(OWNERS[state["team"]])}
@@ -1269,8 +1294,8 @@ def ask_owner(state: Cleanup) -> dict:
 
 
 # %% [markdown] exercise="no_signups" kind="repair" title="Nobody can sign up"
-# > Since Friday's release, `signup_graph` has turned away every form, even one with a good `email`.
-# > It should fill in `username`, and list both steps in `done`. A form with no `email` must still be
+# > Since Friday's release, `signup_graph` has refused every form, even one with a good `email`. It
+# > should fill in `username`, and list both steps in `done`. A form with no `email` must still be
 # > refused, with a `ValidationError`.
 
 
@@ -1305,7 +1330,7 @@ def welcome(state: Signup) -> dict:
 
 
 # %% check points=2
-case("A form with an `email` goes through, and gets its `username`")
+case("A form with an `email` is accepted, and gets its `username`")
 first = trace(signup_graph, {"email": "reader7@mail.test"})
 expect(first, {"username": "reader7"})
 run = trace(signup_graph, {"email": "night.owl@post.test"})
@@ -1323,7 +1348,7 @@ case("The graph has no findings left")
 expect(run, without=[finding.code for finding in run.findings])
 
 # %% hidden
-case("A form with an `email` goes through, and gets its `username`")
+case("A form with an `email` is accepted, and gets its `username`")
 run = trace(signup_graph, {"email": "x@y.test"})
 expect(run, {"username": "x"})
 
@@ -1334,11 +1359,12 @@ case("A form with no `email` is refused with a `ValidationError`")
 expect(trace(signup_graph, {"username": "x", "done": []}), error=ValidationError)
 
 # %% [markdown] hint
-# Did `choose_name` even start? Read which field the error names, and ask who was to supply it.
+# Did `choose_name` start at all? Read which field the error names. Who should give that field its
+# value?
 
 # %% [markdown] hint
 # Only the field that a node fills in should be optional. The next error comes from a merge: compare
-# the types on the two sides of it.
+# the type of the old value with the type of the write.
 
 
 # %% wrong fails="no-error"
@@ -1353,7 +1379,7 @@ def welcome(state: Signup) -> dict:
     return {"done": ("welcomed " + state.username,)}
 
 
-# %% right differs="`username` starts as `None` instead of an empty string, so code that reads it must allow for that. The `lambda` on `done` does what `operator.add` does."
+# %% right differs="`username` starts as `None` instead of an empty string, so code that reads it must handle `None`. The `lambda` on `done` joins lists like `operator.add`, and also accepts a tuple."
 class Signup(BaseModel):
     email: str
     username: str | None = None
@@ -1361,9 +1387,10 @@ class Signup(BaseModel):
 
 
 # %% [markdown] exercise="game_over" kind="repair" title="Game over on the first level"
-# > A new player starts with 3 `lives`, and the river costs one. Yet `level_graph` leaves them on
-# > minus one, and with only one of their two `badges`. Returning players pass in their own `lives`
-# > and `badges`, and should carry on from those, even with 0 `lives`. New badges go at the end.
+# > A new player starts with 3 `lives`, and loses one at the river. But after `level_graph` they
+# > have minus one, and only one of their two `badges`. Returning players pass in their own `lives`
+# > and `badges`. They should continue from those values, even with 0 `lives`. New badges go at the
+# > end.
 
 
 # %% starter fails="ignored-default ignored-reducer"
@@ -1404,7 +1431,7 @@ level_graph = lined_up(Player, [cross_river, climb_wall]).compile()
 timeline(trace(level_graph, {}), findings=False)
 
 # %% check points=2
-case("A new player ends with 2 `lives`, and both `badges` in the order won")
+case("A new player ends with 2 `lives`, and both `badges` in the order they were won")
 new_player = trace(level_graph, {})
 expect(new_player, {"lives": 2, "badges": ["swimmer", "climber"]})
 
@@ -1441,12 +1468,12 @@ expect(run, {"lives": int})
 expect_value("max(lives, 0)", max(run.state["lives"], 0), 0)
 
 # %% [markdown] hint
-# The schema says one thing, and the timeline another. In step 1, read *Before* for `lives`, and the
-# *Reducer* column for `badges`.
+# The timeline doesn't match the schema. In step 1, read *Before* for `lives`, and the *Reducer*
+# column for `badges`.
 
 # %% [markdown] hint
-# A default works only on a key with no reducer, so `lives` has to give up one of the two. A reducer
-# works only when `Annotated` is the outermost part of the type.
+# A reducer never starts from a key's default, so `lives` can keep only one of the two. And a
+# reducer works only when `Annotated` is the outermost part of the type.
 
 
 # %% wrong fails="key:lives"
@@ -1542,17 +1569,19 @@ def climb_wall(state: Player) -> dict:
 level_graph = lined_up(Player, [cross_river, climb_wall]).compile()
 
 # %% [markdown] id="no-findings"
-# ## No finding to lean on
+# ## When only the report says what is wrong
 #
-# A finding points at something that is wrong in any graph. The last three graphs do nothing of that
-# kind. Each would be right for some other purpose, so `run.findings` is empty, and only the report
-# says what was meant. Each has one fault. The method is the same.
+# Each of the last three graphs could be right for some other purpose. Only the report says what was
+# meant. So a finding can't always help: the first graph gets none.
+#
+# The other two do get a finding. To find the cause yourself, add `findings=False` to the `timeline`
+# call before you run the cell. Each graph has one bug. The method is the same.
 
-# %% [markdown] exercise="odd_invoices" kind="repair" title="The invoices are slightly off"
-# > `invoice_graph` is given yesterday's `rate`, and today's `quote` from the bank. The quote becomes
-# > the rate, unless it is more than double yesterday's, which we take for a glitch. The final `rate`
-# > is right. The `total` is right. But `charged` isn't one times the other! Mind that `convert` bills
-# > the customer, so it must run only once.
+# %% [markdown] exercise="odd_invoices" kind="repair" title="The invoices are slightly wrong"
+# > `invoice_graph` is given yesterday's exchange `rate`, and today's `quote` from the bank. The
+# > quote becomes the rate, unless it is more than double yesterday's rate. We treat such a quote as
+# > an error. The final `rate` is right. The `total` is right. But `charged` is not the total times
+# > the rate! Note that `convert` charges the customer, so it must run only once.
 
 
 # %% starter fails="key:charged"
@@ -1659,7 +1688,7 @@ expect(run, {"rate": 190, "charged": 570})
 # Go to the step that wrote `charged`. Which `rate` would give that number, and where do you see it?
 
 # %% [markdown] hint
-# Look at who else runs in that step. When does a node's write become visible to others?
+# Which other node runs in that step? When can other nodes see a node's write?
 
 
 # %% wrong fails="key:charged"
@@ -1831,9 +1860,10 @@ invoice_graph = builder.compile()
 timeline(trace(invoice_graph, {"prices": [4, 6], "rate": 190, "quote": "193 JPY"}))
 
 # %% [markdown] exercise="auditor_unhappy" kind="repair" title="The auditor found passwords"
-# > Before we archive a chat, `archive_graph` takes out every message that has the word "password",
-# > and keeps the others in order. I've printed what `scrub` returns, and it's spotless. So how did
-# > the auditor find passwords in `messages`? Your fix must not change the state in place.
+# > Before we archive a chat, `archive_graph` should remove every message that has the word
+# > "password", and keep the others in order. I printed what `scrub` returns, and it has no
+# > passwords. So how did the auditor find passwords in `messages`? Your fix must not change the
+# > state in place.
 
 
 # %% starter fails="not-trimmed"
@@ -1861,12 +1891,12 @@ def scrub(state: Archive) -> dict:
 
 
 # %% check points=2
-case("A message with the word `password` goes, and the others stay")
+case("A message with the word `password` is removed, and the others stay")
 said = [("human", "Help"), ("human", "My password is tulip"), ("ai", "Try now")]
 scrubbed = trace(archive_graph, {"messages": said})
 expect(scrubbed, {"messages": [said[0], said[2]]})
 
-case("Every such message goes, whoever sent it")
+case("Every such message is removed, whoever sent it")
 said = [("ai", "Your password please"), ("human", "My password is elm"), ("ai", "Thanks")]
 expect(trace(archive_graph, {"messages": said}), {"messages": [said[2]]})
 expect(trace(archive_graph, {"messages": said[:2]}), {"messages": []})
@@ -1897,11 +1927,11 @@ said = [("human", "Hello?"), ("human", "Hello?")]
 expect(trace(archive_graph, {"messages": said}), {"messages": said})
 
 # %% [markdown] hint
-# Your colleague is right about the write. Read the rest of that row.
+# The report is right: the write has no passwords. Read the rest of that row in the timeline.
 
 # %% [markdown] hint
-# What does this key's reducer do about a message that a write doesn't mention? Lesson 05 has a way
-# to say that a message should go.
+# What does this key's reducer do with an old message that is not in the write? Lesson 05 shows how
+# to remove a message.
 
 
 # %% wrong fails="key:messages"
@@ -1941,10 +1971,10 @@ def scrub(state: Archive) -> dict:
 
 
 # %% [markdown] exercise="tiny_text" kind="repair" title="Night mode shrinks my text"
-# > `night_graph` should switch the theme to dark and mute the alerts, and leave all other `settings`
-# > alone. A user with poor sight says that it resets their font size. Nothing in there touches the
-# > font! It works for new users, who have no settings yet, and it must go on working for them.
-# > Your fix must not change the state in place, nor the dict that our app passes in.
+# > `night_graph` should switch the theme to dark and mute the alerts. It should not change any
+# > other `settings`. A user with poor sight says that it resets their font size. But no node writes
+# > the font! It works for new users, who have no settings yet, and it must still work for them.
+# > Your fix must not change the state in place, or the dict that our app passes in.
 
 
 # %% starter fails="key:settings"
@@ -2011,11 +2041,11 @@ case("Neither the state nor the caller's dict is changed in place")
 expect(run, without=["mutation"])
 
 # %% [markdown] hint
-# In step 1, `language` survives and `font` doesn't. How do their places in the dict differ?
+# In step 1, `language` stays and `font` is lost. How do their places in the dict differ?
 
 # %% [markdown] hint
-# `or_` merges one level only. Either the reducer or the nodes must see to the level below. Would
-# anything under `sound` be lost in the same way?
+# `or_` merges only the outer dict. Either the reducer or the nodes must merge the inner dicts.
+# Would anything under `sound` be lost in the same way?
 
 
 # %% wrong fails="key:settings"
@@ -2073,23 +2103,24 @@ timeline(trace(night_graph, {"settings": saved_settings}))
 # %% [markdown] id="your-own"
 # ## Your own graph
 #
-# `trace`, `timeline` and `audit` are not just for lessons. They take any compiled graph, in any
-# notebook: `from statelab import audit, timeline, trace`. For a graph with `async` nodes, there is
-# `await atrace(...)`.
+# `trace`, `timeline` and `audit` are not only for lessons. They work with any compiled
+# `StateGraph`, in any notebook: `from statelab import audit, timeline, trace`. If a graph has
+# `async` nodes (lesson 15), import `atrace` and use `await atrace(...)`.
 #
-# A timeline shows what one input did. `audit` shows each key's writers, readers and merge rule, and
-# what some other input could do. It would have shown that no node writes the loan's `reason`:
+# A timeline shows what happened with one input. `audit` shows each key's writers, readers and merge
+# rule. It also shows what could go wrong with another input. For the loan graph, it shows that no
+# node writes `reason`:
 
 # %% id="audit-shown"
 audit(loan_graph, loan_run)
 
-# %% [markdown] exercise="own_graph" kind="build" title="A clean bill of health"
-# Build `my_graph`, about anything you like, or bring one from your work. List two or more inputs for
-# it in `my_inputs`. It must run with no config, network or API key, in under 25 steps.
-# To pass:
+# %% [markdown] exercise="own_graph" kind="build" title="Your own graph, with no findings"
+# Build `my_graph`, about anything you like, or use a graph from your work. List two or more inputs
+# for it in `my_inputs`. It must run with no config, network or API key, in under 25 steps. To pass:
 #
 # - it has a key with a reducer, and a key without;
-# - the inputs don't all take the same path, and none ends in an error or has a finding;
+# - the inputs don't all take the same path;
+# - no run ends in an error or has a finding;
 # - `audit` sees no possible collision, even on a path that your inputs don't take.
 
 # %% starter
@@ -2167,12 +2198,12 @@ collisions = [concern.message for concern in concerns if concern.code == "possib
 expect_value("collisions", collisions, [])
 
 # %% [markdown] hint
-# Short of an idea? A plant that is watered only when it is dry, or a quiz that repeats a question
-# until it is answered. Give it a log of what happened.
+# Do you need an idea? Try a plant that is watered only when it is dry, or a quiz that repeats a
+# question until it is answered. Give it a log of what happened.
 
 # %% [markdown] hint
-# Two paths need a router, and an input for each of its choices. Read the notes under the audit's
-# table: those about keys that only the caller reads or writes are fine.
+# For two paths, you need a router, and an input for each of its choices. Read the notes under the
+# audit's table. A note about a key that only the caller reads or writes is fine.
 
 
 # %% wrong fails="value"
@@ -2235,7 +2266,7 @@ if len(my_runs) >= 2:
     display(audit(my_graph, *my_runs))
 
 
-# %% right whole differs="A loop with one node, which counts up to `goal`. The inputs take different paths because they go round a different number of times."
+# %% right whole differs="A loop with one node, which counts up to `goal`. The inputs take different paths because the loop runs a different number of times."
 class Count(TypedDict):
     goal: int
     total: Annotated[int, operator.add]
@@ -2293,13 +2324,16 @@ timeline(my_runs[0], my_runs[1])
 # %% [markdown] id="sharing"
 # ## Send a run to a colleague
 #
-# The best bug report is the run itself. `run.save` writes it to a file, and `Run.load` brings it
-# back, with no need for the graph or its model. `run.to_html()` is the timeline as one page, which
-# opens in a browser with no Python at all.
+# The best bug report is the run itself. `run.save` writes it to a file. `Run.load` reads that file,
+# and needs neither the graph nor its model. `run.to_html()` returns the timeline as one page, which
+# opens in a browser without Python.
 #
-# **Both hold every value that was in the state**, so look for secrets before you send one. This
-# cell tidies its files away. To keep a run of your own beside this notebook, call
-# `my_runs[0].save("run.json")`.
+# **Both contain the state's values, so look for secrets before you send one.** statelab hides
+# values under names such as `api_key` or `password`. It can't recognise every secret, such as a
+# password that a user typed in a message.
+#
+# The cell below deletes its files when it ends. To save a run of your own in this notebook's
+# folder, call `my_runs[0].save("run.json")`.
 
 # %% id="sharing-shown"
 from pathlib import Path
@@ -2315,24 +2349,21 @@ timeline(loaded)
 # %% [markdown] id="recap"
 # ## Recap
 #
-# Find the first step that is wrong, and read it across. These are the usual suspects:
+# Find the first step that is wrong, and read it from left to right. These are the common causes:
 #
 # | The symptom | Look for |
 # |---|---|
-# | a value is missing | a key that the schema lacks; an assignment to `state`; a node's annotation |
-# | earlier values are gone | no reducer, or an ignored one; a reused id; a one-level merge; no checkpointer |
-# | values repeat | a node, a subgraph or a client that sends the old ones again; `add` on a string |
-# | an old value lingers | last turn's key; a sibling's write, not yet merged; a reducer that never removes |
-# | the wrong nodes run | a `goto` beside an edge; uneven branches; a route that is no node |
-# | it never ends, or never pauses | a router's key that stopped changing; an `except` round `interrupt` |
-# | it crashes | two writes in one step; a write of the wrong type; a required field; state that isn't data |
+# | a value is missing | a key that is not in the schema; an assignment to `state`; a node's annotation |
+# | earlier values are gone | no reducer, or an ignored one; a reused id; a merge of only the outer dict; no checkpointer |
+# | values repeat | a node, a subgraph or a client that sends the old values again; `add` on a string |
+# | an old value stays | a key from the last turn; a parallel node's write that is not merged yet; a reducer that never removes |
+# | the wrong nodes run | a `goto` together with an edge; branches of different lengths; a route to a node that doesn't exist |
+# | it never ends, or never pauses | a router that reads a key that stopped changing; an `except` around `interrupt` |
+# | it crashes | two writes in one step to a key with no reducer; a write of the wrong type; a required field with no value; a value that the checkpointer can't store |
 #
-# ## Farewell
+# With any graph, start with the same question for each key: **who writes it, who reads it, and how
+# is it merged?**
 #
-# You began with a dict and a function. You can now design the state of an agent that loops,
-# branches, waits for a person and survives a restart, and find out why when it goes wrong. With any
-# graph that you meet, start with the same question for each key: **who writes it, who reads it, and
-# how is it merged?**
-#
-# Thank you for working through the course. Every lesson is in [the index](index.ipynb), for when you
-# need one again.
+# The last four lessons prepare a graph for real use. They cover tools, context and streaming,
+# recovery from failures, and tests. Next:
+# [14 · Tools and agent state](14_tools_and_agent_state.ipynb).
