@@ -50,7 +50,7 @@ def test_a_learner_fails_a_check_mends_the_answer_and_steps_the_timeline(jupyter
 
     # JupyterLab tells the kernel which cell it runs, so the older try is known to be gone.
     renamed = (ANSWER % 'state["cups"] * 2').replace("stamp_cafe", "my_cafe")
-    for edited, words in ((ANSWER % "(", "an older try"), (renamed, "still holds stamp_cafe")):
+    for edited, words in ((ANSWER % "(", "an older answer"), (renamed, "still holds stamp_cafe")):
         lesson.write("give_stamps-answer", edited)
         lesson.run("give_stamps-answer")
         expect(lesson.run("progress")).to_contain_text("0 of 2 exercises right")

@@ -93,7 +93,7 @@ def assert_it_reads_the_shop(saver):
     expect(runs[2], error=KeyError, finding="unset-key")
     assert runs[3].state == {"trail": ["taken", "tea"], "value": 10, "title": "tea"}
     assert "`update_state` wrote `'tea'`" in str(runs[3].why("title"))
-    assert "branches off" in str(runs[4])
+    assert "starts a branch" in str(runs[4])
     assert "At what price?" in str(runs[1])
     return graph, config
 
@@ -163,7 +163,10 @@ def test_an_edit_that_no_run_has_followed_is_shown():
     graph.update_state(THREAD, {"title": "edited"})
     _, edit = read_thread(graph, THREAD)
     expect(edit, {"title": "edited"}, visited=[], waiting=["b"])
-    assert (edit.findings, "`update_state` had made `title` `'edited'`" in str(edit)) == ([], True)
+    assert (edit.findings, "`update_state` had set `title` to `'edited'`" in str(edit)) == (
+        [],
+        True,
+    )
 
 
 def test_a_checkpoint_id_reads_only_what_led_there():
@@ -219,8 +222,8 @@ def test_a_subgraph_that_cannot_be_found_is_named():
         (None, {"configurable": {"thread_id": "other"}}, "has no thread `other`"),
         (None, "t", "needs a config that names the thread"),
         (None, {"configurable": {"thread_id": "t", "checkpoint_id": "x"}}, "no checkpoint `x`"),
-        (lambda saver: line(State, saver, b=leaves("b")), THREAD, "the graph lacks: `a`"),
-        (lambda saver: line(schema(n=int), saver, a=sets()), THREAD, "the graph lacks: `trail`"),
+        (lambda saver: line(State, saver, b=leaves("b")), THREAD, "not in the graph: `a`"),
+        (lambda saver: line(schema(n=int), saver, a=sets()), THREAD, "not in the graph: `trail`"),
         (lambda saver: wired("START>a", a=leaves("a")), THREAD, "has no checkpointer"),
     ],
 )

@@ -228,7 +228,7 @@ def test_a_streaming_server_keeps_only_its_latest_runs():
 
 @pytest.mark.parametrize("limit", [0, -1, "3", True])
 def test_a_limit_that_is_no_count_is_refused(limit):
-    with pytest.raises(StatelabError, match="from 1 up"), record(limit=limit):
+    with pytest.raises(StatelabError, match="1 or more"), record(limit=limit):
         pass
 
 

@@ -45,7 +45,7 @@ def test_a_printed_run_has_its_steps_and_findings():
         "    titel: not set",
         "      b writes 'y'",
         "      → dropped (not in the schema)",
-        "  ⚠ unknown-key: Writing a key that the schema lacks (Step 2)",
+        "  ⚠ unknown-key: Writing a key that is not in the schema (Step 2)",
     ]
     assert "unknown-key" not in str(timeline(run, findings=False))
     with use_language("ko"):

@@ -87,11 +87,11 @@ def card_of(outputs):
         ("looped", "wrong", True, "after 25 steps"),
         ("empty", "wrong", True, "expected nothing"),
         ("right", "right", False, "Right"),
-        ("stale", "wrong", True, "older try"),
+        ("stale", "wrong", True, "older answer"),
         ("no guess", "untried", False, "Not tried"),
         ("wrong guess", "wrong", False, "your guess: 2"),
         ("right guess", "right", False, "Right"),
-        ("shadowed", "wrong", True, "The name `trace`"),
+        ("shadowed", "wrong", True, "redefined the name `trace`"),
         ("validated", "untried", True, "Not tried"),
     ],
 )

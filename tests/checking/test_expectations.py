@@ -181,7 +181,7 @@ def test_a_missing_return_is_suspected_only_of_none(returned, asked):
 def test_a_quiet_read_of_an_undeclared_key_is_pointed_out():
     run = trace(line(a=lambda s: {"value": s.get("fee", 0)}), {})
     assert run.findings == []
-    assert "`fee`, which is no key" in str(failure(run, {"value": 3}))
+    assert "`fee`, which is not a key" in str(failure(run, {"value": 3}))
 
 
 def test_a_reducer_that_fails_on_the_empty_start_is_explained():
@@ -219,7 +219,7 @@ def test_a_lone_name_is_not_taken_for_its_letters():
         ("\u2764", "\u2764\ufe0f", "`U+FE0F VARIATION SELECTOR-16`"),
         ("x" * 900 + " y", "x" * 900 + "  y", "spaces is 1 in the first and 2 in the second"),
         (AIMessage("hi", name="ann"), AIMessage("hi", name="bob"), "name='bob'"),
-        (make_dataclass("Box", [])(), make_dataclass("Box", [])(), "print alike"),
+        (make_dataclass("Box", [])(), make_dataclass("Box", [])(), "same when printed"),
     ],
     ids=lambda value: "",
 )

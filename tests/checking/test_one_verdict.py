@@ -99,7 +99,7 @@ def notebook(kernel):
 def test_an_answer_edited_into_an_error_loses_its_tick_and_its_point(notebook, edited):
     notebook.run("answer", edited)
     assert "for 0 of 2 points" in notebook.progress()
-    assert "older try" in notebook.run("check", CHECK)["text/plain"]
+    assert "older answer" in notebook.run("check", CHECK)["text/plain"]
     assert notebook.verdict() == "wrong"
     assert "for 0 of 2 points" in notebook.progress()
 

@@ -246,7 +246,7 @@ def test_a_hook_that_swaps_in_another_tool_makes_the_node_unknown():
 
     report = audit(agent_with(agents.double, middleware=[swap]))
     assert report.keys["city"].unknown_writers == ("tools",)
-    assert "`tools` (`swap`) is unknown" in repr(report)
+    assert "`tools` (`swap`): statelab couldn't tell" in repr(report)
 
 
 def test_a_structured_response_is_the_models_only_if_one_is_asked_for():

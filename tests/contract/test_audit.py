@@ -97,7 +97,7 @@ def test_a_key_that_nobody_writes_is_settled_by_a_run_that_gives_it():
 def test_what_the_source_hides_is_unknown_until_a_run_shows_it():
     graph = line(a=lambda s: dict.fromkeys(s.keys() | {"title"}, []))  # noqa: RUF024
     assert concerns(graph) == set()
-    assert "read or written by `a` is unknown" in repr(audit(graph))
+    assert "unknown which other keys are read or written by `a`" in repr(audit(graph))
     assert audit(graph, trace(graph, {})).keys["title"].writers == ("a",)
 
 
@@ -184,7 +184,7 @@ def test_one_doubt_about_several_keys_is_shown_once():
     report = audit(graph)
     assert [c.key for c in report.concerns if c.code == "unknown-collision"] == ["title", "value"]
     assert repr(report).count("can collide") == 1
-    assert "Whether `title`, `value` can collide" in repr(report)
+    assert "writes to `title`, `value` can collide" in repr(report)
 
 
 @pytest.mark.parametrize(

@@ -38,9 +38,9 @@ def test_messages_that_a_subgraph_removes(fixed):
 
 def test_a_failed_check_does_not_advise_the_removal_that_was_already_made():
     run = trace(line(MessagesState, tidy=line(MessagesState, trim=trim)), CHAT)
-    with pytest.raises(AssertionError, match="not its removals") as failure:
+    with pytest.raises(AssertionError, match="not what it removed") as failure:
         expect(run, {"messages": [("human", "c")]})
-    assert "Name the messages that should go" not in str(failure.value)
+    assert "Name the messages to remove" not in str(failure.value)
 
 
 @mistake("subgraph-echo.nested", "trail")

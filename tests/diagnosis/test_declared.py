@@ -46,7 +46,7 @@ def test_a_reducer_that_returns_none_on_one_path(fixed):
     return trace(graph, {})
 
 
-@mistake("skipped-reducer", "trail", "stored as it came")
+@mistake("skipped-reducer", "trail", "stored unchanged")
 def test_the_first_write_to_an_optional_key(fixed):
     state = schema(trail=Annotated[list if fixed else list | None, push])
     return trace(line(state, a=sets(trail="tea"), b=sets(trail="jam")), {})

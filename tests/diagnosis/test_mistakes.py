@@ -250,7 +250,7 @@ MISTAKES = {
         *("wrong-shape", "trail", ("a",), "letter", line(Spreading, a=sets(trail="abc")), {}),
     ),
     "add on dicts": (
-        *("wrong-shape", "notes", ("a",), "suits", line(AddedDicts, a=sets(notes={"a": 1})), {}),
+        *("wrong-shape", "notes", ("a",), "works on", line(AddedDicts, a=sets(notes={"a": 1})), {}),
     ),
     "brackets on a model": (
         *("wrong-shape", None, ("a",), "dot", line(Form, a=lambda s: s["title"]), {"title": "x"}),
@@ -265,7 +265,14 @@ MISTAKES = {
     ),
     "list as input": ("wrong-shape", None, (), "The input", line(a=nothing), ["x"]),
     "overwrite on a plain key": (
-        *("wrong-shape", "title", ("a",), "wrapper", line(a=sets(title=Overwrite("x"))), {}),
+        *(
+            "wrong-shape",
+            "title",
+            ("a",),
+            "value inside it",
+            line(a=sets(title=Overwrite("x"))),
+            {},
+        ),
     ),
     "optional outside": (
         *("ignored-reducer", "trail", ("b",), "operator.add"),
@@ -318,12 +325,12 @@ MISTAKES = {
         *(line(Form, a=sets(stars="many"), b=nothing), {"title": "x"}),
     ),
     "bad write at the end": (
-        *("invalid-state", "stars", ("a",), "went through"),
+        *("invalid-state", "stars", ("a",), "no error was raised"),
         *(line(Form, a=sets(stars=9)), {"title": "x"}),
     ),
     "swallowed interrupt": ("swallowed-interrupt", None, ("a",), "except", line(a=swallows), {}),
     "stuck loop": (
-        *("endless-loop", "value", ("a",), "decides by `value`"),
+        *("endless-loop", "value", ("a",), "depends on `value`"),
         *(routed(lambda s: END if s["value"] else "a", leaves("a")), {"value": 0}),
     ),
     "loop of fixed edges": (

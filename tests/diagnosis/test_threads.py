@@ -268,7 +268,7 @@ def counting(empty):
     return kept(schema(counts=dict), before=["count"], a=sets(counts=empty), count=count)
 
 
-@mistake("changed-by-checkpoint", "counts", "`defaultdict`, and the checkpoint gave it back as a")
+@mistake("changed-by-checkpoint", "counts", "`defaultdict`, and it was loaded from the checkpoint")
 def test_a_defaultdict_that_comes_back_as_a_dict(fixed):
     return turns(counting({"tea": 0} if fixed else defaultdict(int)), {}, None)
 

@@ -27,7 +27,7 @@ def test_it_tells_each_write_its_merge_and_who_read_it(tmp_path):
         "  Step 1",
         "    `draft` writes `['draft']`.",
         "    `operator.add` makes it `['start', 'draft']`.",
-        "    The router `enough` reads it. The way goes on to `count`.",
+        "    The router `enough` reads it. The run continues to `count`.",
         "  Step 2",
         "    Read by `count`.",
     ]
@@ -40,7 +40,7 @@ def test_it_tells_each_write_its_merge_and_who_read_it(tmp_path):
 def test_it_has_the_doubts_that_findings_leave_out():
     run = trace(line(a=sets(title="busy"), b=sets(title="done")), {})
     assert run.findings == []
-    assert "though it may be meant\n  - `b` replaced the `'busy'`" in str(run.why("title"))
+    assert "which may be intended\n  - `b` replaced the `'busy'`" in str(run.why("title"))
 
 
 def test_it_tells_what_an_earlier_turn_and_an_edit_left():
@@ -66,7 +66,7 @@ def test_it_tells_which_node_ran_again_after_a_pause():
 
 def test_it_names_the_writer_that_never_ran():
     graph = wired("START>a", State, {"a": lambda s: END}, a=sets(), b=lambda s: {"title": "x"})
-    assert "`b` would, but never ran" in str(trace(graph, {}).why("title"))
+    assert "`b` would write it, but never ran" in str(trace(graph, {}).why("title"))
 
 
 def test_a_long_loop_and_a_wide_step_are_told_in_short():

@@ -31,13 +31,13 @@ def was_shown(folder):
 def test_a_pass_opens_the_answers_and_the_run_in_which_the_two_part(tmp_path):
     with sitting(new_course(tmp_path) / NAME) as day:
         day.begin()
-        assert "opens once all checks" in day.run("ask", ASK.format(""))
+        assert "after all checks" in day.run("ask", ASK.format(""))
         day.answer("discount", DISCOUNT.right[0].source)
         assert "model_answer(" in day.cell("discount-check").outputs[0].data["text/html"]
         day.run("keep", "mine = discount")
         shown = day.run("ask")
         assert SECRET in shown and DISCOUNT.right[0].differs in shown
-        assert "opens where they part" in shown
+        assert "opens where they first differ" in shown
         still = day.cell("ask").outputs[-1].data["text/html"]
         assert "4 cups, 16 to pay" in still  # the check's first small order
         assert day.run("same", "mine is discount") == "True"

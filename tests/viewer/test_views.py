@@ -162,7 +162,7 @@ def test_a_story_says_what_changed_between_its_runs(show):
 
 def test_a_comparison_opens_where_the_runs_part_with_both_reducers(show):
     view = show(examples.two_nodes(), examples.two_nodes(examples.PlainNotes))
-    expect(view).to_contain_text("The runs part at step 2. They differ in notes.")
+    expect(view).to_contain_text("The runs first differ at step 2. They differ in notes.")
     assert flow(view, "notes")[3::4] == ["['draft', 'review']", "['review']"]
     assert len(flow(view, "status")) == 4  # the same in both, so it is shown once
 
@@ -228,7 +228,7 @@ def test_past_the_limit_of_steps_it_shows_a_part_and_says_so(show, monkeypatch):
 def test_past_the_limit_of_size_it_cuts_values_short_and_says_so(show, page, monkeypatch):
     monkeypatch.setattr(payload, "MAX_CHARACTERS", 20_000)
     view = show(examples.message_loop(10, "long " * 1000), step=10)
-    expect(view).to_contain_text("long values are cut short")
+    expect(view).to_contain_text("long values are shortened")
     assert flow(view, "messages")[1].startswith("reply [AIMessage('long long")
     assert len(page.locator(".statelab-embed script").text_content()) <= 20_000
 
