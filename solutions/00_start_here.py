@@ -1,31 +1,33 @@
-# %% [markdown] id="intro" minutes=15 teaches="Running a cell, a check, a hint and the timeline; handing in"
+# %% [markdown] id="intro" minutes=15 teaches="Running a cell, a check, a hint and the timeline; submitting"
 # # 00 · Start here
 #
-# An *agent* is a program that works in steps, often asking a language model what to do next. One
-# day it gives a wrong answer. Nothing crashed and nothing was logged. Somewhere among its steps
-# a value was dropped, replaced or counted twice, and all that you can see is the end.
+# An *agent* is a program that works in steps. It often asks a language model what to do next. One
+# day it gives a wrong answer. There is no error, and nothing is in the log. In one of its steps, a
+# value was dropped, replaced or counted twice. But you can see only the final result.
 #
-# Those values are the agent's **state**, and this course is about making it do what you meant.
-# You need Python's functions, lists and dicts. You need no API key, account or network.
+# Those values are the agent's **state**. This course teaches you to make the state do what you
+# meant. You need to know Python's functions, lists and dicts. You need no API key, account or
+# network.
 #
 # In this first lesson you will learn to:
 #
-# - run a cell, and step through a **timeline** of what a graph did;
+# - run a cell, and see each step of a graph in a **timeline**;
 # - answer an exercise, read its **check**, and ask for a **hint**;
-# - save your work, pick it up on another day, and hand it in.
+# - save your work, continue on another day, and submit it.
 #
-# **To run a cell, click it and press Shift+Enter.** Work down from the top and run each one. Begin
-# with the folded cell just below, which loads the course's tools.
+# **To run a cell, click it and press Shift+Enter.** Run each cell, from top to bottom. Begin with
+# the folded cell just below, which loads the course's tools.
 
 # %% [markdown] id="first-graph"
 # ## A graph at a café
 #
-# A LangGraph program is a *graph*: a few functions, called *nodes*, that take turns working on one
-# dict, the state. A *schema*, `Order` here, lists the keys that the state can have, and each node
-# returns the keys that it wants to set. One node prices an order, and the next writes the receipt.
+# A LangGraph program is a *graph*. It has a few functions, called *nodes*. They work in turn on one
+# dict, the state. A *schema* lists the keys that the state can have. Here the schema is `Order`.
+# Each node returns the keys that it wants to set. One node calculates the price of an order, and
+# the next writes the receipt.
 #
-# Lesson 01 shows how a graph is put together. For now, read just `price` and `write_receipt`, and
-# run the cell. Its last line runs the graph on an order of 3 cups.
+# Lesson 01 shows how to build a graph. For now, read only `price` and `write_receipt`, and run the
+# cell. Its last line runs the graph on an order of 3 cups.
 
 # %% id="cafe"
 from typing import TypedDict
@@ -61,12 +63,12 @@ cafe.invoke({"cups": 3})
 # %% [markdown] id="timeline"
 # ## The timeline
 #
-# `invoke` shows only how the state ended. `trace` runs the graph just the same and records it, and
-# `timeline` lets you walk through that record.
+# `invoke` shows only the final state. `trace` runs the graph in the same way, and records the run.
+# `timeline` shows that record, one step at a time.
 #
-# Run the cell, then step forward with the **›** button or the slider. Step 0 is the input. Each
-# step shows a key's value before, what the node wrote, and the value after. (The *Reducer* column
-# can wait until lesson 03.) In which step does `total` first get a value?
+# Run the cell, then go to the next step with the **›** button or the slider. Step 0 is the input.
+# Each step shows a key's value before, what the node wrote, and the value after. (Lesson 03
+# explains the *Reducer* column.) In which step does `total` first get a value?
 
 # %% id="cafe-timeline"
 run = trace(cafe, {"cups": 3})
@@ -75,31 +77,32 @@ timeline(run)
 # %% [markdown] id="checks"
 # ## Exercises and checks
 #
-# Every example is yours to play with: change the `3` above and run it again.
+# You can change any example. Change the `3` above, and run the cell again.
 #
-# An exercise has two cells. You write in the first. The second is its check, which runs your graph
-# and compares the state with what it should be. It starts with two lines like `@check("give_stamps")`
-# and `def _(case):`. They only set the check up, and you don't need to understand them.
+# An exercise has two cells. You write your answer in the first. The second is its check, which runs
+# your graph and compares the state with what it should be. It starts with two lines like
+# `@check("give_stamps")` and `def _(case):`. They only prepare the check, and you don't need to
+# understand them.
 #
-# A check ends in one of three ways:
+# A check has one of three results:
 #
 # | It says | It means |
 # |---|---|
-# | ○ Not tried yet | Your cell is still as it came, or you haven't run it. |
-# | ✗ Not right yet | A requirement is not met. The check names it, and shows what differs and which node did it. |
+# | ○ Not tried yet | You haven't changed your cell, or you haven't run it. |
+# | ✗ Not right yet | A requirement is not met. The check names it, and shows what differs and which node caused that. |
 # | ✓ Right | Your answer meets every requirement of the exercise. |
 #
 # A check sees your answer as it was **when you last ran its cell**. So after each change, run your
-# cell first and the check second. If your own cell ends in an error, fix that before you check:
-# the check may still be looking at your previous try.
+# cell first and the check second. If your own cell ends in an error, fix that first. Until then,
+# the check may still see your previous answer.
 
 # %% [markdown] exercise="give_stamps" kind="build" title="Stamp the loyalty card"
 # Customers get 2 stamps for each cup. Finish the node `give_stamps`, so that it sets `stamps` and
-# changes nothing else. Put your line in place of `raise NotImplementedError`.
+# changes nothing else. Replace `raise NotImplementedError` with your line.
 #
-# Checks are free, so try for all three outcomes. Run the check first. Then write
-# `return {"stamps": 0}` on purpose, and read what it says. Then get it right. If you are stuck,
-# open the hint under the check. Each hint offers a more direct one.
+# You lose no points by running a check, so try to get all three results. Run the check first. Then
+# write `return {"stamps": 0}` on purpose, and read what the check says. Then write the right
+# answer. If you need help, open the hint under the check. Each hint leads to a more direct one.
 
 
 # %% starter
@@ -171,21 +174,22 @@ def give_stamps(state):
 
 # %% [markdown] id="hidden-checks"
 # You can read a check. Each `case` line names one requirement, and the lines under it test that
-# requirement: `trace` runs your graph on an input, and `expect` says what the state should hold at
+# requirement. `trace` runs your graph on an input, and `expect` says what the state should hold at
 # the end. The check stops at the first requirement that is not met.
 #
-# A check tests all that its exercise asks for. When your work is graded, **hidden checks** test the
-# same requirements on other data too. So a ✓ means full marks, unless your answer only copies the
-# check's numbers. You can try other inputs yourself: add a cell with the toolbar's **+**, and run
-# `timeline(trace(stamp_cafe, {"cups": 5}))`.
+# A check tests everything that its exercise asks for. When your work is graded, **hidden checks**
+# test the same requirements on other data too. So a ✓ means full marks, unless your answer only
+# copies the check's numbers. You can try other inputs yourself: add a cell with the toolbar's
+# **+**, and run `timeline(trace(stamp_cafe, {"cups": 5}))`.
 #
-# Under a ✓ you can compare your answer with the **model answer**, and with other right ways. If you
-# are stuck, you can ask for it after the last hint. In a class, your instructor decides about that.
+# Under a ✓ you can compare your answer with the **model answer**, and with other right answers. If
+# you can't solve an exercise, you can ask for the model answer after the last hint. In a class,
+# your instructor decides whether you can see it.
 #
-# ## When nothing crashes
+# ## A bug without an error
 #
-# This café means to charge 1 more for a bag. It runs without an error, and the bag is free.
-# The timeline opens at the step where it went wrong, and says why.
+# This café wants to charge 1 more for a bag. The graph runs without an error, but the bag is free.
+# The timeline opens at the step with the bug, and explains it.
 
 
 # %% id="bag"
@@ -196,10 +200,10 @@ def add_bag(state):
 run = trace(make_cafe(price, add_bag, write_receipt), {"cups": 3})
 timeline(run)
 
-# %% [markdown] exercise="discount" kind="repair" title="The discount that never comes"
-# A *repair* gives you code that is wrong. In `discount_cafe`, an order of **5 cups or more** should
-# cost 3 less, and smaller orders should cost what they did. The receipt should show the final
-# total. Customers say that they never get the discount.
+# %% [markdown] exercise="discount" kind="repair" title="The missing discount"
+# A *repair* exercise gives you code that is wrong. In `discount_cafe`, an order of **5 cups or
+# more** should cost 3 less. A smaller order should cost the normal price. The receipt should show
+# the final total. Customers say that they never get the discount.
 #
 # Run both cells as they are, and open *What the check sees so far*. Then fix `discount`.
 
@@ -246,11 +250,11 @@ case("The receipt shows the final total")
 expect(trace(discount_cafe, {"cups": 7}), {"receipt": "7 cups, 25 to pay"})
 
 # %% [markdown] hint
-# The sum is right. Where does it go? Compare the key that `discount` returns with the keys listed
-# in `Order`.
+# The calculation is right. Where does its result go? Compare the key that `discount` returns with
+# the keys listed in `Order`.
 
 # %% [markdown] hint
-# `write_receipt` takes the amount from one key. The discount must be written to that same key.
+# `write_receipt` reads the amount from one key. The lower amount must be written to that same key.
 
 
 # %% wrong fails="key:total"
@@ -272,7 +276,7 @@ def discount(state):
     return {}
 
 
-# %% right differs="Always writes `total`, and takes 0 off a small order. The state ends the same, but the timeline shows a write even when there is no discount."
+# %% right differs="Always writes `total`, and subtracts 0 for a small order. The final state is the same, but the timeline shows a write even when there is no discount."
 def discount(state):
     saving = 3 if state["cups"] >= 5 else 0
     return {"total": state["total"] - saving}
@@ -281,11 +285,11 @@ def discount(state):
 # %% [markdown] id="predictions"
 # ## Predictions
 #
-# Some exercises ask what a graph will do, before you run it. They carry no points, so guess
-# freely: a wrong guess shows you just where your picture and LangGraph differ.
+# Some exercises ask what a graph will do, before you run it. They have no points, so it is safe to
+# guess. A wrong guess shows you exactly where LangGraph differs from what you expected.
 
 # %% [markdown] exercise="guess_order" kind="predict" title="The same order, doubled"
-# `double_up` doubles `cups`, and runs **after** `price`. Put your guess in place of each `...`.
+# `double_up` doubles `cups`, and runs **after** `price`. Replace each `...` with your guess.
 
 
 # %% starter
@@ -312,38 +316,41 @@ guess_order = {"cups": 4, "total": 8}
 predicted(trace(late_cafe, {"cups": 2}), guess_order)
 
 # %% [markdown] why
-# `price` ran while `cups` was 2, and wrote 8. The state is not a spreadsheet: when `cups` changes
-# later, nothing works `total` out again.
+# `price` ran while `cups` was 2, and wrote 8. When `cups` changes later, nothing calculates `total`
+# again.
 
 # %% [markdown] id="handing-in"
-# ## Saving, going on and handing in
+# ## Saving, continuing and submitting
 #
-# Save with **Ctrl+S** (⌘S on a Mac). The **course panel**, under the cap icon on the left, shows how
-# each exercise stands. If you edit an answer after its check, it shows as changed until you check
-# it again.
+# Save with **Ctrl+S** (⌘S on a Mac). The **course panel** shows the status of each exercise. Open
+# it with the graduation cap icon on the left. If you edit an answer after its check, it shows as
+# changed until you check it again.
 #
-# When JupyterLab stops, your notebook keeps its text and outputs, but Python forgets every cell. So
-# on another day, press **Continue** in the panel. It opens your next exercise, and runs the cells
-# above it for you. Without the panel, as in VS Code, run those cells yourself, from the first.
+# When JupyterLab stops, your notebook keeps its text and outputs. But Python loses everything that
+# the cells defined. So on another day, press **Continue** in the panel. It opens your next
+# exercise, and runs the cells above it for you. Without the panel, as in VS Code, run those cells
+# yourself, from the first.
 #
-# If a notebook behaves oddly, choose **Kernel ▸ Restart Kernel**, and go on in the same way.
+# If a notebook behaves strangely, choose **Kernel ▸ Restart Kernel**, and continue in the same way.
 #
 # | If you are | Then |
 # |---|---|
-# | learning on your own | There is nothing to hand in. `statelab progress` shows your progress in JupyterLab's terminal (**File ▸ New ▸ Terminal**). For other terminals, `statelab start` prints the full command. |
+# | learning on your own | There is nothing to submit. `statelab progress` shows your progress in JupyterLab's terminal (**File ▸ New ▸ Terminal**). For other terminals, `statelab start` prints the full command. |
 # | in a class on JupyterHub | Save, open **Nbgrader ▸ Assignment List**, and press **Submit**. |
 # | in a class on Canvas or Moodle | Save, and upload this `.ipynb` file. |
 #
-# In a class, get the next lesson from **Assignment List** or your LMS, not from the link below.
+# In a class, get the next lesson from **Assignment List** or your course's website (Canvas or
+# Moodle), not from the link below.
 #
-# Before you hand in, **Kernel ▸ Restart Kernel and Run All Cells** shows that your answers work from
-# a clean start. It stops at the first ✗. Cells of your own can stay in. Each lesson ends with your progress:
+# Before you submit, choose **Kernel ▸ Restart Kernel and Run All Cells**. It shows whether your
+# answers work from a clean start. It stops at the first ✗. You can leave your own cells in the
+# notebook. Each lesson ends with your progress:
 
 # %% [markdown] id="recap"
 # ## Recap
 #
 # - `timeline(trace(graph, input))` shows every step of a run.
-# - Run your answer's cell, then its check. Hints come one at a time.
+# - Run your answer's cell, then its check. Hints open one at a time.
 # - A graph can be wrong without any error. The timeline shows where.
 #
 # Next: [01 · State and nodes](01_state_and_nodes.ipynb), where you build a graph yourself.

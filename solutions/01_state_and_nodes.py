@@ -1,24 +1,23 @@
 # %% [markdown] id="intro" minutes=40 teaches="State is a dict, a node a function, an edge an arrow"
 # # 01 · State and nodes
 #
-# A post office handles a parcel in steps: work out the postage, then print the label. As plain
-# calls that is easy, until the label also needs the weight, and a new step has to go in between,
-# and you are threading six arguments through functions that don't use them.
+# A post office handles a parcel in steps: it calculates the postage, then prints the label. With
+# plain function calls, that is easy at first. Then the label also needs the weight, and a new step
+# must go in between. Soon you are passing six arguments through functions that don't use them.
 #
-# LangGraph's answer is to put every value in one dict, and let each step take what it needs.
-# By the end of this lesson you can:
+# LangGraph puts every value in one dict, and lets each step read what it needs. By the end of this
+# lesson you can:
 #
 # - declare that dict's keys with `TypedDict`;
-# - write nodes, and join them with edges;
+# - write nodes, and connect them with edges;
 # - compile a graph and run it, and read one that is written in the older style.
 
 # %% [markdown] id="state"
 # ## State is a dict
 #
-# LangGraph has to know which keys the state can have. You list them in a **schema**, written with
-# the words `class` and `TypedDict`. You don't need to know classes for this: read each line as *a
-# key, and the type of its value*, with a colon between them. There are no quotes, no commas and no
-# `=`.
+# LangGraph must know which keys the state can have. You list them in a **schema**, written with the
+# words `class` and `TypedDict`. You don't need to know classes for this. Each line has *a key, and
+# the type of its value*, with a colon between them. There are no quotes, no commas and no `=`.
 
 # %% id="parcel-schema"
 from typing import TypedDict
@@ -39,17 +38,17 @@ print(parcel, type(parcel))
 print(Parcel(kilos="heavy"))
 
 # %% [markdown] id="nodes"
-# A `Parcel` is an ordinary dict. It may lack keys that are filled in later. The types are notes for
-# readers and editors, and Python doesn't enforce them: `"heavy"` went in without complaint. Other
-# types are `float` for a number with a fraction, `bool` for `True` or `False`, and `list[str]` for
-# a list of strings.
+# A `Parcel` is an ordinary dict. It may lack keys that are set later. The types are notes for
+# readers and editors. Python doesn't check them, so `"heavy"` caused no error. Other types are
+# `float` for a number with a fraction, `bool` for `True` or `False`, and `list[str]` for a list of
+# strings.
 #
 # ## A node is a function
 #
 # A **node** takes the state, and returns a dict of the keys that it sets. That dict is its
-# **update**. In the first line, `state: Parcel` and `-> dict` are *annotations*, which say what goes
-# in and what comes out. You may leave them off. If you do write a schema there, make it your graph's
-# own. Lesson 06 shows why.
+# **update**. In the first line, `state: Parcel` and `-> dict` are *annotations*. They say what the
+# function takes and what it returns. They are optional. If you do write a schema there, use your
+# graph's own schema. Lesson 06 shows why.
 #
 # A node is a plain function, so you can call it yourself.
 
@@ -68,9 +67,9 @@ charge({"city": "Busan", "kilos": 2})
 # %% [markdown] id="graph"
 # ## An edge is an arrow
 #
-# An **edge** says which node runs next. Two markers stand for the ends of the graph: `START` is
-# the way in, and `END` the way out. They take no quotes, but a node's name does. Building a graph
-# always takes the same four moves.
+# An **edge** says which node runs next. Two markers stand for the ends of the graph: a run begins
+# at `START`, and finishes at `END`. Write these two without quotes, and a node's name with quotes.
+# To build a graph, you always do the same four things.
 
 # %% id="post-office"
 builder = StateGraph(Parcel)  # 1. Name the schema.
@@ -78,25 +77,31 @@ builder = StateGraph(Parcel)  # 1. Name the schema.
 builder.add_node("charge", charge)  # 2. Add each function under a name.
 builder.add_node("print_label", print_label)
 
-builder.add_edge(START, "charge")  # 3. Draw the arrows, from name to name.
+builder.add_edge(START, "charge")  # 3. Add the edges, from name to name.
 builder.add_edge("charge", "print_label")
 builder.add_edge("print_label", END)
 
-post_office = builder.compile()  # 4. Turn the drawing into a graph that runs.
+post_office = builder.compile()  # 4. Compile it into a graph that runs.
 
 post_office.invoke({"city": "Busan", "kilos": 2})
 
+# %% [markdown] id="graph-figure" figure="first_graph"
+# Edges lead from `START` to the node `charge`, then to the node `print_label`, then to `END`. The
+# state starts with the `city` `"Busan"` and 2 `kilos`. `charge` adds a `postage` of 7, and
+# `print_label` adds the `label` `"To Busan, paid 7"`.
+
 # %% [markdown] id="invoke"
-# `invoke` takes the state to start with, and returns the state at the end. Your code never calls
-# the nodes: the graph does, and stores what they return. Step through it and watch the dict fill.
+# `invoke` takes the first state, and returns the final state. Your code never calls the nodes. The
+# graph calls them, and stores what they return. Go through the steps below, and see how the dict
+# gets its keys.
 
 # %% id="post-office-timeline"
 timeline(trace(post_office, {"city": "Busan", "kilos": 2}))
 
 # %% [markdown] exercise="count_words" kind="build" title="Your first node"
-# A telegram is paid by the word. Finish the node `count_words`, so that it sets `words` to the
-# number of words in `text`. Words are separated by one or more spaces, and an empty text has none.
-# Leave `text` as it is.
+# The price of a telegram depends on its number of words. Finish the node `count_words`, so that it
+# sets `words` to the number of words in `text`. Words are separated by one or more spaces, and an
+# empty text has none. Don't change `text`.
 
 
 # %% starter
@@ -149,7 +154,7 @@ case("`text` stays as it is")
 expect(run, {"text": "come   home "})
 
 # %% [markdown] hint
-# The text is `state["text"]`. Return the count inside a dict, under the key that it is for.
+# The text is `state["text"]`. Return the count inside a dict, under the right key.
 
 # %% [markdown] hint
 # `"a  b".split()`, with nothing in the parentheses, gives `["a", "b"]`. How long is that list?
@@ -197,15 +202,16 @@ def count_words(state: Telegram) -> dict:
 # %% [markdown] id="schema-matters"
 # ## The schema says what is kept
 #
-# The *types* in a schema are only notes, but its *keys* are binding: the state has room for those
-# and no others. This input has a `sender`, which `Parcel` lacks. It is dropped without a word:
+# The *types* in a schema are only notes, but LangGraph does use its *keys*. The state can have
+# those keys and no others. This input has a `sender`, which is not in `Parcel`. It is dropped, with
+# no warning:
 
 # %% id="sender"
 post_office.invoke({"city": "Busan", "kilos": 2, "sender": "Room 12"})
 
 # %% [markdown] exercise="declare_keys" kind="build" title="Write the schema"
-# These two nodes are finished, but their schema has only one key. Add **all the other keys that they
-# read or write**, each with a fitting type. Leave the nodes as they are.
+# These two nodes are finished, but their schema has only one key. Add **all the other keys that
+# they read or write**, each with a suitable type. Don't change the nodes.
 
 
 # %% starter
@@ -276,11 +282,11 @@ case("A booking has a deposit if it costs more than 500, and only then")
 expect(run, {"deposit": 100})
 
 # %% [markdown] hint
-# Go through the nodes line by line. Each `state["..."]` reads a key, and each key in a returned
-# dict writes one.
+# Read the nodes line by line. Each `state["..."]` reads a key, and each key in a returned dict
+# writes one.
 
 # %% [markdown] hint
-# There are six keys in all. One of them is written only for an expensive booking.
+# There are six keys in total. One of them is written only for an expensive booking.
 
 
 # %% wrong fails="key:deposit unknown-key"
@@ -343,8 +349,8 @@ class Booking(TypedDict):
 # %% [markdown] id="order"
 # ## Which node runs first?
 #
-# These three nodes each set `amount` from its old value, so their order matters. The next two
-# exercises use them.
+# Each of these three nodes calculates a new `amount` from the old one, so their order matters. The
+# next two exercises use them.
 
 
 # %% id="bill-nodes"
@@ -373,7 +379,7 @@ builder.add_edge("add_delivery", "halve")
 builder.add_edge(START, "add_delivery")
 puzzle_graph = builder.compile()
 
-# %% [markdown] exercise="guess_amount" kind="predict" title="Follow the arrows"
+# %% [markdown] exercise="guess_amount" kind="predict" title="Follow the edges"
 # What is the state after `puzzle_graph` runs on `{"amount": 20}`?
 
 # %% starter
@@ -386,14 +392,14 @@ guess_amount = {"amount": 12}
 predicted(trace(puzzle_graph, {"amount": 20}), guess_amount)
 
 # %% [markdown] why
-# Only the arrows count, not the order of the lines. From `START` they lead to `add_delivery` (24),
-# and then to `halve` (12). No arrow leads to `use_voucher`, so it never runs, and LangGraph doesn't
-# warn you about that.
+# The edges decide the order of the nodes. The order of the lines doesn't matter. From `START` the
+# edges lead to `add_delivery` (24), and then to `halve` (12). No edge leads to `use_voucher`, so it
+# never runs. LangGraph doesn't warn you about that.
 
-# %% [markdown] exercise="wire_sale" kind="build" title="Draw the arrows"
-# In a sale, a bill is worked out by these rules:
+# %% [markdown] exercise="wire_sale" kind="build" title="Add the edges"
+# In a sale, a bill is calculated by these rules:
 #
-# - The goods are half price. The voucher comes off that sale price.
+# - The goods are half price. The voucher is subtracted from that sale price.
 # - Delivery is always paid in full: it is not halved, and the voucher can't pay for it.
 #
 # Add the edges that make `sale_graph` follow the rules, and compile it.
@@ -429,22 +435,22 @@ expect(run)
 case("Delivery is always paid in full")
 expect(trace(sale_graph, {"amount": 0}), {"amount": 4})
 
-case("The goods are half price, and the voucher comes off that price")
+case("The goods are half price, and the voucher is subtracted from that price")
 expect(run, {"amount": 24})
 expect(trace(sale_graph, {"amount": 8}), {"amount": 4})
 
 # %% hidden
-case("The goods are half price, and the voucher comes off that price")
+case("The goods are half price, and the voucher is subtracted from that price")
 expect(trace(sale_graph, {"amount": 100}), {"amount": 44})
 expect(trace(sale_graph, {"amount": 14}), {"amount": 4})
 
 # %% [markdown] hint
-# Put the three nodes in order on paper first. Three nodes in a row take four edges, counting the
-# one from `START` and the one to `END`.
+# First write the order of the three nodes on paper. Three nodes in a row need four edges, including
+# the one from `START` and the one to `END`.
 
 # %% [markdown] hint
-# Try your order on a bill of 8. The voucher covers the goods, and the customer should still pay
-# 4 for delivery. So which node must be last?
+# Try your order on a bill of 8. The voucher pays for all the goods, and the customer should still
+# pay 4 for delivery. So which node must be last?
 
 # %% wrong fails="key:amount"
 builder = StateGraph(Bill)
@@ -467,11 +473,13 @@ sale_graph = builder.compile()
 # %% [markdown] id="compile"
 # ## The builder and the graph
 #
-# The builder is a drawing, and has no `invoke`. `compile()` checks the drawing, and returns the
-# graph that runs. So it comes last: an edge that you add afterwards is not in that graph.
+# The **builder** only describes a graph, and has no `invoke`. `compile()` checks that description,
+# and returns the graph that runs. So call it last. An edge that you add afterwards is not in that
+# graph.
 #
-# It refuses a graph with no way in, or with an edge to a name that is no node. (`try` and `except`
-# catch the error here, so that the cell prints it and doesn't stop. Lesson 06 explains them.)
+# It raises an error if no edge leaves `START`, or if an edge names a node that doesn't exist.
+# (`try` and `except` catch the error here, so that the cell prints it and doesn't stop. Lesson 06
+# explains them.)
 
 # %% id="compile-refuses"
 builder = StateGraph(Parcel)
@@ -484,21 +492,20 @@ except ValueError as error:
     print(error)
 
 # %% [markdown] id="compile-allows"
-# That is about all that it checks. A node that no arrow reaches is allowed, and a node with no
-# arrow out simply ends the run.
+# It checks little else. It allows a node that no edge leads to. It also allows a node that no edge
+# leaves: the path simply ends there.
 #
-# You compile once, and invoke as often as you like. Each run starts from its own input, and
-# remembers nothing of the one before:
+# You compile once, and invoke as often as you like. Each run starts from its own input, and keeps
+# nothing from the run before. (Lesson 10 shows how to keep the state between runs.)
 
 # %% id="two-runs"
 print(post_office.invoke({"city": "Busan", "kilos": 2}))
 print(post_office.invoke({"city": "Jeju", "kilos": 10}))
 
 # %% [markdown] exercise="missing_step" kind="repair" title="The step that never runs"
-# `signup_graph` should tidy an email address, then hide any mention of `admin` in it, and then
-# write the greeting. It compiles and runs, but the greeting never comes. The nodes are right.
-# Fix the wiring, so that each runs once. In the check, `visited` lists the nodes that should run,
-# in order.
+# `signup_graph` should tidy an email address, then hide every `admin` in it, and then write the
+# greeting. It compiles and runs, but there is no greeting. The nodes are right. Fix the edges, so
+# that each node runs once. In the check, `visited` lists the nodes that should run, in order.
 
 
 # %% starter fails="key:greeting"
@@ -565,7 +572,7 @@ expect(run, {"greeting": str})  # any text
 case("The address is tidied")
 expect(run, {"email": "reader@example.org"})
 
-case("`admin` is hidden, even if it came in capitals")
+case("`admin` is hidden, even if the input has it in capitals")
 run = trace(signup_graph, {"email": "ADMIN@example.org"})
 expect(run, {"email": "*****@example.org"})
 
@@ -576,7 +583,7 @@ case("Each node runs once, in the order that the exercise gives")
 expect(run, visited=["tidy", "hide_admin", "greet"])
 
 # %% hidden
-case("`admin` is hidden, even if it came in capitals")
+case("`admin` is hidden, even if the input has it in capitals")
 run = trace(signup_graph, {"email": "Admin@admin.example.org"})
 expect(run, {"email": "*****@*****.example.org"})
 
@@ -588,7 +595,7 @@ expect(run, {"greeting": "Welcome, *****@*****.example.org"})
 # drawing. Where does the path from `START` stop?
 
 # %% [markdown] hint
-# One arrow is missing. All three nodes should lie on the path, in the order that the exercise gives.
+# One edge is missing. All three nodes should be on the path, in the order that the exercise gives.
 
 
 # %% wrong fails="key:email"
@@ -642,14 +649,14 @@ signup_graph = builder.compile()
 # %% [markdown] id="spellings"
 # ## Other ways to write it
 #
-# You will meet the same graph in other spellings. Older code names its ends differently, and there
-# are two shortcuts that this course uses from the next lesson on.
+# You will see the same graph written in other ways. Older code sets the start and the end
+# differently. The last two rows are shortcuts, which this course uses from the next lesson on.
 #
 # | You may see | It means |
 # |---|---|
 # | `set_entry_point("a")` | `add_edge(START, "a")` |
 # | `set_finish_point("b")`, or `add_edge("b", "__end__")` | `add_edge("b", END)` |
-# | `add_node(charge)` | `add_node("charge", charge)`: the function's name is the node's |
+# | `add_node(charge)` | `add_node("charge", charge)`: the node gets the function's name |
 # | `add_sequence([a, b, c])` | add those nodes, with an edge from each to the next |
 
 # %% id="spellings-shown"
@@ -663,12 +670,12 @@ builder.add_edge("print_label", "__end__")
 builder.compile().invoke({"city": "Busan", "kilos": 2})
 
 # %% [markdown] exercise="insert_step" kind="build" title="Add a step to an old graph"
-# You inherit the post office in the older style. Add a node named `"surcharge"`: a parcel of
-# **more than 20 kilos** pays 15 more in `postage`, and any other pays what it did. The label must
-# show the final postage.
+# Here is the post office, written in the older style. Add a node named `"surcharge"`. A parcel of
+# **more than 20 kilos** pays 15 more in `postage`. Any other parcel pays the same as before. The
+# label must show the final postage.
 #
-# A node that has nothing to change can return `{}`. Take out any arrow that you no longer want: if
-# two leave a node, **both** are followed. No node should run twice.
+# A node that has nothing to change can return `{}`. Remove any edge that you no longer want: if two
+# edges leave a node, **both** are followed. No node should run twice.
 
 # %% starter
 workflow = StateGraph(Parcel)
@@ -712,7 +719,7 @@ expect(run, {"label": "To Daegu, paid 78"})
 case("`surcharge` and the two old nodes each run once, in order")
 expect(run, visited=["charge", "surcharge", "print_label"])
 
-case("A parcel of 20 kilos or less pays what it did, and gets its label")
+case("A parcel of 20 kilos or less pays the normal postage, and gets its label")
 run = trace(heavy_graph, {"city": "Jeju", "kilos": 2})
 expect(run, {"postage": 7, "label": "To Jeju, paid 7"})
 expect(trace(heavy_graph, {"city": "Jeju", "kilos": 20}), {"postage": 43})
@@ -725,13 +732,13 @@ expect(run, {"postage": 108})
 case("The label shows the final postage")
 expect(run, {"label": "To Ulsan, paid 108"})
 
-case("A parcel of 20 kilos or less pays what it did, and gets its label")
+case("A parcel of 20 kilos or less pays the normal postage, and gets its label")
 run = trace(heavy_graph, {"city": "Suwon", "kilos": 19})
 expect(run, {"postage": 41, "label": "To Suwon, paid 41"})
 
 # %% [markdown] hint
-# The new node needs the postage that `charge` wrote, and `print_label` needs the new node's.
-# That tells you where it goes.
+# The new node needs the postage that `charge` wrote. `print_label` needs the postage that the new
+# node wrote. That tells you where the new node goes.
 
 # %% [markdown] hint
 # Write the function above the builder, and add it with `add_node`. Then replace the edge from
@@ -755,7 +762,7 @@ workflow.add_edge("charge", "print_label")
 heavy_graph = workflow.compile()
 
 
-# %% right differs="Wires the nodes with `add_sequence`, where a pair of a name and a function names the new node. That node always writes `postage`, adding 0 for a light parcel."
+# %% right differs="Connects the nodes with `add_sequence`, where a pair of a name and a function names the new node. That node always writes `postage`, and adds 0 for a light parcel."
 def add_extra(state):
     extra = 15 if state["kilos"] > 20 else 0
     return {"postage": state["postage"] + extra}
@@ -766,7 +773,7 @@ builder.add_sequence([charge, ("surcharge", add_extra), print_label])
 builder.add_edge(START, "charge")
 heavy_graph = builder.compile()
 
-# %% [markdown] exercise="report_card" kind="build" title="A graph from nothing"
+# %% [markdown] exercise="report_card" kind="build" title="Build a whole graph"
 # Build `report_graph`: its schema, three nodes and their edges. Its input has `subject`, a string,
 # and `scores`, a list of one or more numbers. The nodes run in this order:
 #
@@ -858,12 +865,12 @@ expect(close, {"report": "History: fail"})
 # Start with the schema. It has five keys: two from the input, and one that each node sets.
 
 # %% [markdown] hint
-# Each node reads what the one before it wrote: `judge` reads `state["mean"]`. Test a node on its
-# own by calling it with a small dict.
+# Each node reads what the one before it wrote: `judge` reads `state["mean"]`. To test one node
+# alone, call it with a small dict.
 
 # %% [markdown] hint
-# Then the four moves: `StateGraph` with your schema, the nodes, the edges from `START` to `END`,
-# and `compile()`, whose result you name `report_graph`.
+# Then do the four things: call `StateGraph` with your schema, add the nodes, add the edges from
+# `START` to `END`, and call `compile()`. Name its result `report_graph`.
 
 
 # %% wrong fails="key:mean"
@@ -921,10 +928,12 @@ def announce(state: Exam) -> dict:
 # %% [markdown] id="recap"
 # ## Recap
 #
-# - **State** is a dict. A `TypedDict` lists its keys: the keys are binding, and the types are notes.
-# - A **node** is a function from the state to an update.
-# - An **edge** says what runs next. The run follows the arrows from `START`, not the order of your lines.
+# - **State** is a dict. A `TypedDict` lists its keys. LangGraph keeps only those keys, and doesn't
+#   check their types.
+# - A **node** is a function that takes the state and returns an update.
+# - An **edge** says what runs next. The run follows the edges from `START`, not the order of your
+#   lines.
 # - `compile()` makes the graph, and `invoke` takes a state and returns a state.
 #
-# Your nodes returned one key each, and yet the others were still there.
-# Next: [02 · Partial updates](02_partial_updates.ipynb), on why, and on what can go wrong with it.
+# Your nodes returned one key each, but the other keys were still there. Next: [02 · Partial
+# updates](02_partial_updates.ipynb) explains why, and what can go wrong.

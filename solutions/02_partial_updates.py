@@ -1,27 +1,26 @@
-# %% [markdown] id="intro" minutes=55 teaches="Nodes read all and return changes; lost keys, branches and loops"
+# %% [markdown] id="intro" minutes=80 teaches="Nodes read all and return changes; lost keys, branches and loops"
 # # 02 · Partial updates
 #
 # A help desk's graph marks a ticket as urgent. Two steps later the ticket is not urgent, and there
 # was no error. Where did the value go?
 #
-# A drawing with arrows suggests that each node's result travels down the arrow to the next node.
-# It doesn't, and most lost values come from believing that it does. By the end of this lesson
-# you can:
+# In a drawing of a graph, each node's result seems to travel along the arrow to the next node. That
+# is not true, and this mistake causes many lost values. By the end of this lesson you can:
 #
-# - say just what a node is given, and what becomes of what it returns;
-# - recognise the three ways in which a value goes missing;
+# - say exactly what a node receives, and what happens to what it returns;
+# - recognise the three ways in which a value is lost;
 # - build branches and loops, and stop a loop that doesn't end.
 
 # %% [markdown] id="shared-state"
 # ## One state, shared by all
 #
-# There is one state, and it stays with the graph. For each node, three things happen:
+# There is one state, and the graph keeps it. For each node, three things happen:
 #
-# 1. The graph hands the node **all** of the current state.
+# 1. The graph gives the node **all** of the current state.
 # 2. The node returns **only what changes**: a *partial update*.
-# 3. The graph stores those keys, and leaves the others as they were.
+# 3. The graph stores those keys, and doesn't change the others.
 #
-# These nodes print what they are given. Compare what `assign` returns with what `reply` gets.
+# These nodes print what they receive. Compare what `assign` returns with what `reply` receives.
 
 # %% id="desk"
 from typing import TypedDict
@@ -59,13 +58,18 @@ desk = builder.compile()
 
 timeline(trace(desk, {"text": "site down"}))
 
+# %% [markdown] id="shared-state-figure" figure="shared_state"
+# The nodes `triage`, `assign` and `reply` run in that order, and the edges between them carry no
+# data. Each node reads all of one shared state, and returns one key to it: `urgent`, `team` and
+# `reply`. The input's `text` stays in the state.
+
 # %% [markdown] id="control-not-data"
-# `assign` returned nothing but `team`, and `reply` still got `urgent` and `text`. So **an edge
-# carries control, not data**: it says who runs next, and nothing else. One node's output doesn't
-# have to fit the next one's input. It only matters that a key is written before it is read.
+# `assign` returned only `team`, but `reply` still received `urgent` and `text`. So **an edge
+# carries no data**. It only says which node runs next. One node's output doesn't have to match the
+# next node's input. A key only has to be written before it is read.
 #
-# This lesson builds many graphs whose nodes run in a row, so here are those lines as a function,
-# `in_a_row`. (A function's `__name__` is its name as a string.) Below it is a first graph to read.
+# This lesson builds many graphs whose nodes run in a row. The function `in_a_row` builds such a
+# graph. (A function's `__name__` is its name as a string.) Below it is a first graph to read.
 
 
 # %% id="in-a-row"
@@ -111,16 +115,16 @@ guess_draft = {"title": "Tides", "status": "written", "edits": 2}
 predicted(trace(draft_graph, {"title": "Tides", "edits": 10}), guess_draft)
 
 # %% [markdown] why
-# Nobody wrote `title`, so it stayed. `write` replaced the 10 with 1. `skim` returned an empty
-# update, which changes nothing and erases nothing. Then `edit` read the 1 and wrote 2.
+# No node wrote `title`, so it stayed. `write` replaced the 10 with 1. `skim` returned an empty
+# update, which changes nothing and deletes nothing. Then `edit` read the 1 and wrote 2.
 
 # %% [markdown] exercise="only_changes" kind="build" title="Return only what changes"
-# Finish `settle`, the last of three nodes. The customer is refunded the `price`, less the `fee`,
-# but never less than 0. Set `refund` to that, and set `status` to `"settled"`.
+# Finish `settle`, the last of three nodes. The customer gets back the `price` minus the `fee`, but
+# never less than 0. Set `refund` to that amount, and set `status` to `"settled"`.
 #
-# Return those two keys and no others. Handing back the whole state happens to work here, but it
-# hides what a node does, and in later lessons it does real harm. In the check, `writes` lists the
-# keys that a node should return.
+# Return those two keys and no others. Returning the whole state would give the right values here.
+# But it hides what a node does, and in later lessons it causes real bugs. In the check, `writes`
+# lists the keys that a node should return.
 
 
 # %% starter
@@ -153,7 +157,7 @@ def settle(state: Refund) -> dict:
 
 
 # %% check points=1
-case("`refund` is the price less the fee")
+case("`refund` is the price minus the fee")
 opened = trace(refund_graph, {"price": 30, "opened": True})
 expect(opened, {"refund": 22})
 expect(trace(refund_graph, {"price": 45, "opened": False}), {"refund": 45})
@@ -177,7 +181,7 @@ expect(opened, writes={"settle": ["refund", "status"]})
 expect(cheap, writes={"settle": ["refund", "status"]})
 
 # %% hidden
-case("`refund` is the price less the fee")
+case("`refund` is the price minus the fee")
 run = trace(refund_graph, {"price": 64, "opened": True})
 expect(run, {"refund": 56})
 expect(trace(refund_graph, {"price": 12, "opened": False}), {"refund": 12})
@@ -189,10 +193,10 @@ case("`settle` returns its two keys and no others")
 expect(run, writes={"settle": ["refund", "status"]})
 
 # %% [markdown] hint
-# `approve` doesn't pass `fee` on, and it doesn't need to. What is `settle` given?
+# `approve` doesn't return `fee`, and it doesn't need to. What does `settle` receive?
 
 # %% [markdown] hint
-# One dict can set both keys. `max(0, amount)` keeps an amount from going below 0.
+# One dict can set both keys. `max(0, amount)` is never below 0.
 
 
 # %% wrong fails="writes"
@@ -218,7 +222,7 @@ def settle(state: Refund) -> dict:
     return {"refund": state["price"] - state["fee"], "status": "settled"}
 
 
-# %% right differs="Starts the update with a refund of 0, and raises it with an `if` instead of `max`. This form helps when an update has several conditions."
+# %% right differs="Starts the update with a refund of 0, and increases it with an `if` instead of `max`. This form helps when an update has several conditions."
 def settle(state: Refund) -> dict:
     update = {"status": "settled", "refund": 0}
     if state["price"] > state["fee"]:
@@ -229,9 +233,9 @@ def settle(state: Refund) -> dict:
 # %% [markdown] id="assigning"
 # ## Missing value 1: it was never returned
 #
-# A node is handed its own copy of the state's dict. Assigning to that copy feels like changing the
-# state, but the graph looks only at what the node **returns**. Here is the help desk's lost
-# value. The node marks the ticket as urgent, and the graph never hears of it:
+# A node receives its own copy of the state's dict. Assigning to a key of that copy doesn't change
+# the state. The graph stores only what the node **returns**. This is how the help desk lost its
+# value. The node marks the ticket as urgent, but doesn't return that change:
 
 
 # %% id="assigning-shown"
@@ -244,8 +248,8 @@ timeline(trace(in_a_row(Ticket, [escalate]), {"text": "site down", "urgent": Fal
 
 # %% [markdown] exercise="lost_assignment" kind="repair" title="The loan that isn't counted"
 # When a book is lent, `copies` should go down by 1 and `outcome` should be `"lent"`. With no copies
-# left, `outcome` is `"waitlist"` and `copies` stays as it is. The library finds that it never runs
-# out of anything. Mend `lend`.
+# left, `outcome` is `"waitlist"` and `copies` doesn't change. But in this library, the number of
+# copies never goes down. Fix `lend`.
 
 
 # %% starter fails="mutation"
@@ -272,7 +276,7 @@ def lend(state: Shelf) -> dict:
 
 
 # %% check points=1
-case("A loan takes 1 off `copies`")
+case("A loan subtracts 1 from `copies`")
 run = trace(loan_graph, {"copies": 3})
 expect(run, {"copies": 2})
 expect(trace(loan_graph, {"copies": 10}), {"copies": 9})
@@ -287,7 +291,7 @@ case('With no copies left, `outcome` is `"waitlist"` and `copies` stays 0')
 expect(trace(loan_graph, {"copies": 0}), {"copies": 0, "outcome": "waitlist"})
 
 # %% hidden
-case("A loan takes 1 off `copies`")
+case("A loan subtracts 1 from `copies`")
 run = trace(loan_graph, {"copies": 7})
 expect(run, {"copies": 6})
 
@@ -298,7 +302,7 @@ expect(run, {"outcome": "lent"})
 # `-=` is an assignment too. Which keys does `lend` return when it lends a book?
 
 # %% [markdown] hint
-# Work out the new number from `state["copies"]`, and put it in the returned dict beside `outcome`.
+# Calculate the new number from `state["copies"]`, and put it in the returned dict with `outcome`.
 
 
 # %% wrong fails="key:copies"
@@ -328,7 +332,7 @@ def lend(state: Shelf) -> dict:
     return {"outcome": "lent", "copies": state["copies"]}
 
 
-# %% right differs="Works out the copies left first, then chooses the update in one expression. It also refuses a loan if `copies` is already below 0."
+# %% right differs="Calculates the remaining copies first, then chooses the update in one expression. It also refuses a loan if `copies` is already below 0."
 def lend(state: Shelf) -> dict:
     left = state["copies"] - 1
     return {"outcome": "waitlist"} if left < 0 else {"copies": left, "outcome": "lent"}
@@ -337,8 +341,9 @@ def lend(state: Shelf) -> dict:
 # %% [markdown] id="unknown-keys"
 # ## Missing value 2: the schema has no such key
 #
-# A returned key that the schema lacks is dropped, with no error and no warning. Keys must match
-# exactly, so `Team` is not `team`. This node loses two of its three values:
+# If a node returns a key that is not in the schema, that key is dropped. There is no error and no
+# warning. Keys must match exactly, so `Team` is not `team`. This node loses two of its three
+# values:
 
 
 # %% id="unknown-keys-shown"
@@ -350,12 +355,12 @@ run = trace(in_a_row(Ticket, [sloppy]), {"text": "site down"})
 print(run.state)  # what invoke would have returned
 timeline(run)
 
-# %% [markdown] exercise="dropped_keys" kind="repair" title="Two values go missing"
-# `review_graph` should end with the review's `stars`, its `mood`, and, for 1 star only,
-# `follow_up` set to `True`. The mood is `"happy"` for 4 stars or more, else `"unhappy"`.
+# %% [markdown] exercise="dropped_keys" kind="repair" title="Two missing values"
+# `review_graph` should end with the review's `stars` and its `mood`. For 1 star only, `follow_up`
+# should be `True`. The mood is `"happy"` for 4 stars or more, else `"unhappy"`.
 #
-# The graph has two faults, and they need different cures: one is in a node, and one is in the
-# schema. Fix both.
+# The graph has two bugs, and they need different fixes. One is in a node, and one is in the schema.
+# Fix both.
 
 
 # %% starter fails="unknown-key"
@@ -439,10 +444,10 @@ expect(run)
 expect_value('bool(run.state.get("follow_up"))', bool(run.state.get("follow_up")), False)
 
 # %% [markdown] hint
-# List the keys that the nodes return, and tick each one off against `Review`, letter by letter.
+# List the keys that the nodes return. Compare each one with the keys of `Review`, letter by letter.
 
 # %% [markdown] hint
-# One of the faults shows only for some reviews. To see both, trace a review with one star:
+# One of the bugs shows only for some reviews. To see both, trace a review with one star:
 # `timeline(trace(review_graph, {"text": "* Bad"}))`.
 
 
@@ -482,11 +487,12 @@ def flag(state: Review) -> dict:
 
 
 # %% [markdown] id="unset-keys"
-# ## Missing value 3: nobody has set it yet
+# ## Missing value 3: it is not set yet
 #
-# Declaring a key doesn't give it a value, not even `None`. Until the input or a node writes it, it
-# is not in the dict, and reading it raises `KeyError`. Here `reply` runs before `assign`.
-# `trace` keeps the error in `run.error` rather than raising it, so you can look at the failed step.
+# Declaring a key doesn't give it a value, not even `None`. The key is not in the dict until the
+# input or a node writes it. Reading it before then raises `KeyError`. Here `reply` runs before
+# `assign`. `trace` keeps the error in `run.error` instead of raising it, so you can look at the
+# failed step.
 
 # %% id="unset-keys-shown"
 run = trace(in_a_row(Ticket, [triage, reply, assign]), {"text": "site down"})
@@ -494,20 +500,20 @@ print(repr(run.error))
 timeline(run)
 
 # %% [markdown] id="two-cures"
-# There are two cures, and they are not interchangeable:
+# There are two fixes, for two different cases:
 #
-# - If the key **must** be there, mend the order, so that its writer runs first.
+# - If the key is **required**, fix the order, so that the node that writes it runs first.
 # - If the key is **optional**, read it with `state.get("key", fallback)`. That gives the fallback
 #   when the key is missing.
 #
-# Using `.get` on a key that must be there only turns a loud error into a quiet wrong answer.
+# Don't use `.get` on a required key. It hides the error, and you get a wrong answer instead.
 
 # %% [markdown] exercise="unset_keys" kind="repair" title="Required or optional?"
-# `invoice_graph` should set `total` to the `subtotal` that `add_up` works out, plus a tip. The
-# input always has `prices`. It may have `tip`, which is any amount from 0 up; without one, the tip
-# is 2.
+# `invoice_graph` should set `total` to the `subtotal` that `add_up` calculates, plus a tip. The
+# input always has `prices`. It may have `tip`, which is any amount of 0 or more. Without one, the
+# tip is 2.
 #
-# `add_tip` reads two keys that can be missing. Give each the cure that it needs.
+# `add_tip` reads two keys that can be missing. Choose the right fix for each.
 
 
 # %% starter fails="unset-key"
@@ -558,7 +564,7 @@ expect(trace(invoice_graph, {"prices": [10, 5]}), {"total": 17})
 case("A tip of 0 is kept")
 expect(trace(invoice_graph, {"prices": [10, 5], "tip": 0}), {"total": 15})
 
-case("`add_tip` uses the `subtotal` that `add_up` works out")
+case("`add_tip` uses the `subtotal` that `add_up` calculates")
 bill = {"prices": [10, 5], "subtotal": 100, "tip": 3}
 tip_alone = in_a_row(invoice_graph.builder.state_schema, [add_tip])
 expect(trace(tip_alone, bill), {"total": 103})
@@ -575,11 +581,11 @@ case("A tip of 0 is kept")
 expect(trace(invoice_graph, {"prices": [7, 7, 7], "tip": 0}), {"total": 21})
 
 # %% [markdown] hint
-# For each of the two keys, ask who writes it. Is it a node, or is it a caller who may leave it out?
+# For each of the two keys, ask who writes it. Is it a node, or is it the caller, who may omit it?
 
 # %% [markdown] hint
 # `subtotal` is required, so look at the order of the nodes. `tip` is optional, so it needs a
-# fallback. A tip of 0 is a tip, and must not get the fallback.
+# fallback. A tip of 0 is valid, and the fallback must not replace it.
 
 
 # %% wrong fails="key:total"
@@ -641,16 +647,20 @@ def add_tip(state: Invoice) -> dict:
     return {"total": state["subtotal"] + tip}
 
 
-# %% [markdown] id="branches"
+# %% [markdown] id="branches" new_sitting
 # ## Branches
 #
-# A **conditional edge** lets the state choose the next node. You give it a *router*: a function
+# A **conditional edge** chooses the next node from the state. You give it a *router*: a function
 # that reads the state and returns a node's name, or `END`. A router is not a node. It runs just
-# after its node, sees that node's update, and can't change anything.
+# after its node, and sees that node's update.
 #
-# `add_conditional_edges` takes the node to leave, the router, and a list of where it may lead. The
-# list is optional, but do write it. With it, a router that misspells a name raises an error.
-# Without it, that slip just ends the run early.
+# A router can't return an update, so it should only read the state. If it assigns to a key, that
+# change is lost. If it changes a list inside the state, as `.append` does, that change can reach
+# the result. Make every change in a node.
+#
+# `add_conditional_edges` takes the node to leave, the router, and a list of the possible
+# destinations. The list is optional, but always write it. With the list, a misspelt name from the
+# router raises an error. Without it, LangGraph only logs a warning, and the path ends early.
 
 
 # %% id="branches-shown"
@@ -682,7 +692,37 @@ outage = trace(branching_desk, {"text": "site down"})
 request = trace(branching_desk, {"text": "new mouse"})
 timeline(outage, request, step=2)  # Compare two runs, A and B, and open at step 2.
 
+# %% [markdown] id="edge-and-router"
+# ### A router doesn't replace a fixed edge
+#
+# An edge from `add_edge` is *fixed*: it is always followed, even if the same node also has a
+# router. Here an urgent ticket should go only to `page_on_call`. But it also gets the reply for
+# tickets that can wait:
+
+
+# %% id="edge-and-router-shown"
+def reply_later(state: Ticket) -> dict:
+    return {"reply": "We will look this week."}
+
+
+def page_or_reply(state: Ticket) -> str:
+    return "page_on_call" if state["urgent"] else "reply_later"
+
+
+both_builder = StateGraph(Ticket)
+both_builder.add_node(rate)
+both_builder.add_node(page_on_call)
+both_builder.add_node(reply_later)
+both_builder.add_edge(START, "rate")
+both_builder.add_edge("rate", "reply_later")  # the bug
+both_builder.add_conditional_edges("rate", page_or_reply, ["page_on_call", "reply_later"])
+
+timeline(trace(both_builder.compile(), {"text": "site down"}))
+
 # %% [markdown] id="claims"
+# To fix it, remove the fixed edge, so that only the router decides. Delete the marked line, and run
+# the cell again.
+#
 # The next exercise routes expense claims between these nodes.
 
 
@@ -705,15 +745,15 @@ def ask_manager(state: Claim) -> dict:
     return {"decision": "waiting"}
 
 
-# %% [markdown] exercise="route_claim" kind="build" title="Three ways to go"
-# After `total_claim`, a claim goes one of three ways by its `amount`:
+# %% [markdown] exercise="route_claim" kind="build" title="Three routes"
+# After `total_claim`, a claim takes one of three routes, depending on its `amount`:
 #
 # - 0: the run ends, with no `decision` at all;
 # - up to and including 100: to `pay`;
 # - more than 100: to `ask_manager`.
 #
-# Write the router, and add the conditional edge. In the check, `ABSENT` means "no such key", and
-# `without` names a fault that the run must not have: here, a route that leads nowhere.
+# Write the router, and add the conditional edge. In the check, `ABSENT` means "no such key".
+# `without` names a bug that the run must not have: here, a route to a node that doesn't exist.
 
 
 # %% starter
@@ -779,8 +819,8 @@ expect(trace(claim_graph, {"items": [0]}), {"decision": ABSENT}, without=["unkno
 # no quotes.
 
 # %% [markdown] hint
-# Test for 0 first, since 0 is also "up to 100". If you list the destinations in
-# `add_conditional_edges`, `END` must be among them.
+# Test for 0 first, because 0 is also "up to 100". If you list the destinations in
+# `add_conditional_edges`, the list must include `END`.
 
 
 # %% wrong fails="key:decision"
@@ -822,9 +862,9 @@ claim_graph = builder.compile()
 # %% [markdown] id="loops"
 # ## Loops
 #
-# A router may lead back to an earlier node, and that makes a loop. Agents are built on this: try,
-# look at the result, try again. A node has no memory of its last pass, so whatever the loop counts
-# must be in the state.
+# A router may lead back to an earlier node, and that makes a loop. Agents work like this: they try,
+# look at the result, and try again. A node's local variables are lost after each pass of the loop.
+# So whatever the loop counts must be in the state.
 
 
 # %% id="loops-shown"
@@ -862,11 +902,11 @@ guess_kettle = {"degrees": 130, "minutes": 1}
 predicted(trace(kettle, {"degrees": 100}), guess_kettle)
 
 # %% [markdown] why
-# The edge from `START` is fixed, so `heat` runs once before the router is ever asked.
+# The edge from `START` is fixed, so `heat` runs once before the router is first called.
 
 # %% [markdown] id="test-first"
-# To test *before* the first pass, put the router on `START` as well, in place of the fixed edge.
-# Now no node runs for water that is boiling already, and so nothing sets `minutes`:
+# To test *before* the first pass, put the router on `START` too, instead of the fixed edge. Now no
+# node runs for water that is already boiling, so nothing sets `minutes`:
 
 # %% id="test-first-shown"
 builder = StateGraph(Kettle)
@@ -879,23 +919,25 @@ builder.compile().invoke({"degrees": 100})
 # %% [markdown] id="recursion-limit"
 # ### A loop that doesn't end
 #
-# LangGraph stops a run after a set number of steps, its **recursion limit**, with a
-# `GraphRecursionError`. The default is about ten thousand steps, which is a long wait, and a large
-# bill if each step calls a model. Set your own in the *config*, a second dict that tells `invoke`
-# or `trace` how to run. The course's checks allow 25 steps. This very cold kettle gets 6:
+# LangGraph stops a run with a `GraphRecursionError` when its number of steps reaches the
+# **recursion limit**. The default is about ten thousand steps. That takes a long time, and costs a
+# lot if each step calls a model.
+#
+# Set your own limit in the *config*, a second dict that tells `invoke` or `trace` how to run. The
+# course's checks use a limit of 25. This very cold kettle gets a limit of 6:
 
 # %% id="recursion-limit-shown"
 run = trace(kettle, {"degrees": -5000}, {"recursion_limit": 6})
 print(type(run.error).__name__)  # the kind of error
 timeline(run)
 
-# %% [markdown] exercise="endless_retry" kind="repair" title="The retry that never gives up"
-# `dial_graph` phones a number. `answers_on` is the try on which somebody picks up. The graph should
-# stop as soon as it is `connected`, or else give up after 3 tries. Either way, `tries` ends as the
-# number of calls made.
+# %% [markdown] exercise="endless_retry" kind="repair" title="The retry that never stops"
+# `dial_graph` calls a phone number. `answers_on` is the try on which somebody answers. The graph
+# should stop as soon as it is `connected`, or else stop after 3 tries. In both cases, `tries` ends
+# as the number of calls made.
 #
-# The recursion limit is a safety net, not the way to end a loop. Find out why this one never ends
-# by itself. When you have mended that, a second fault will show.
+# The recursion limit protects you from bugs. It is not the way to end a loop. Find out why this
+# loop never ends by itself. When you have fixed that, you will see a second bug.
 
 
 # %% starter fails="endless-loop"
@@ -940,7 +982,7 @@ case("The graph stops once it is connected, with its calls counted in `tries`")
 expect(trace(dial_graph, {"answers_on": 2}), {"connected": True, "tries": 2})
 expect(trace(dial_graph, {"answers_on": 1}), {"connected": True, "tries": 1})
 
-case("If nobody picks up, the graph gives up after 3 tries")
+case("If nobody answers, the graph stops after 3 tries")
 expect(trace(dial_graph, {"answers_on": 9}), {"connected": False, "tries": 3})
 expect(trace(dial_graph, {"answers_on": 4}), {"connected": False, "tries": 3})
 
@@ -948,16 +990,16 @@ case("The third try can still connect")
 expect(trace(dial_graph, {"answers_on": 3}), {"connected": True, "tries": 3})
 
 # %% hidden
-case("If nobody picks up, the graph gives up after 3 tries")
+case("If nobody answers, the graph stops after 3 tries")
 expect(trace(dial_graph, {"answers_on": 5}), {"connected": False, "tries": 3})
 expect(trace(dial_graph, {"answers_on": 40}), {"connected": False, "tries": 3})
 
 # %% [markdown] hint
-# `dial` works out `tries` on each pass. Does the state ever hear of it?
+# `dial` calculates `tries` on each pass. Does that value ever reach the state?
 
 # %% [markdown] hint
-# Once the loop ends, count its calls. The router sees `tries` as `dial` has just written it. What
-# is it after the third call?
+# When the loop does end, count its calls. The router sees the `tries` that `dial` has just written.
+# What is it after the third call?
 
 
 # %% wrong fails="key:tries"
@@ -975,7 +1017,7 @@ def dial(state: Call) -> dict:
     return {"connected": tries == state["answers_on"], "tries": tries}
 
 
-# %% right differs="The router says when to go on, instead of when to stop. It is the same rule, turned round."
+# %% right differs="The router tests when to continue, instead of when to stop. The rule is the same."
 def try_again(state: Call) -> str:
     return "dial" if not state["connected"] and state["tries"] < 3 else END
 
@@ -983,34 +1025,132 @@ def try_again(state: Call) -> str:
 # %% [markdown] id="checklist"
 # ## Three questions for every key
 #
-# From outside, all nodes look alike: the state goes in, and a dict comes out. What ties them
-# together is keys. Before you wire a graph, ask of each key:
+# From outside, all nodes look the same: they take the state, and return a dict. They depend on each
+# other only through keys. Before you build a graph, ask about each key:
 #
-# 1. **Who writes it?** Is it in the schema, and returned under just that name?
+# 1. **Who writes it?** Is it in the schema, and returned under exactly that name?
 # 2. **Who reads it?** On every path to that reader, has it been written by then?
 # 3. **How is it merged** when it is written again, or by two nodes at once? So far, a write has
 #    always replaced the old value. The next lesson gives you a choice.
 #
-# `audit` answers these for each key by reading a graph's code, without running it.
+# `audit` reads a graph's code without running it, and answers these questions for each key.
 
 # %% id="audit-shown"
 from statelab import audit
 
 audit(branching_desk)
 
-# %% [markdown] exercise="savings" kind="design" title="Design a loop"
-# Build `savings_graph` from nothing. Its input has a `balance`, a `goal` and, optionally, a monthly
-# `deposit`, which is 50 if it is left out.
+# %% [markdown] id="photo-keys"
+# ## Designing a loop, step by step
 #
-# - Each pass of the loop is one month, and adds the deposit to `balance`. Make the loop out of edges,
-#   not with Python's `for` or `while`, so that every month is a step of its own.
+# Here is a worked example. A mail program halves a photo's `size` until it is at most `max_size`,
+# but no more than 3 times. `max_size` is 100 if the input omits it. At the end, `halvings` says how
+# often the photo was halved, which may be 0. `outcome` is `"sent"` or `"too large"`.
+#
+# **1. List the keys.** Include the inputs, the results, and whatever the loop counts.
+#
+# | Key | Who writes it? | Who reads it? |
+# |---|---|---|
+# | `size` | the input, then each pass | each pass, and the router |
+# | `max_size` | the input, but not always | the router, with `.get` |
+# | `halvings` | each pass | each pass, the router, and the caller |
+# | `outcome` | a node after the loop | the caller |
+#
+# **2. Write the nodes.** The loop's node does only one pass. It doesn't decide whether to repeat.
+# You can test it before there is a graph.
+
+
+# %% id="photo-nodes"
+class Photo(TypedDict):
+    size: int
+    max_size: int
+    halvings: int
+    outcome: str
+
+
+def halve_photo(state: Photo) -> dict:
+    return {"size": state["size"] // 2, "halvings": state.get("halvings", 0) + 1}
+
+
+def send_photo(state: Photo) -> dict:
+    return {"outcome": "sent"}
+
+
+def refuse_photo(state: Photo) -> dict:
+    return {"outcome": "too large"}
+
+
+halve_photo({"size": 300})
+
+# %% [markdown] id="photo-router"
+# **3. Write the router,** with one `if` for each reason to stop. It tests the size first, so a
+# photo that fits after the third pass is still sent. A small photo needs no pass, so the router
+# must also run before the first one.
+#
+# **4. Try each way in which the loop can end:** it succeeds, it reaches its limit, or it makes no
+# pass. Which key is missing from the last result?
+
+
+# %% id="photo-first-try"
+def by_size(state: Photo) -> str:
+    if state["size"] <= state.get("max_size", 100):
+        return "send_photo"
+    if state.get("halvings", 0) >= 3:
+        return "refuse_photo"
+    return "halve_photo"
+
+
+photo_routes = ["halve_photo", "send_photo", "refuse_photo"]
+
+photo_builder = StateGraph(Photo)
+photo_builder.add_node(halve_photo)
+photo_builder.add_node(send_photo)
+photo_builder.add_node(refuse_photo)
+photo_builder.add_conditional_edges(START, by_size, photo_routes)
+photo_builder.add_conditional_edges("halve_photo", by_size, photo_routes)
+photo_draft = photo_builder.compile()
+
+print(photo_draft.invoke({"size": 800}))
+print(photo_draft.invoke({"size": 5000}))
+print(photo_draft.invoke({"size": 80}))
+
+# %% [markdown] id="photo-fix"
+# **5. Fix the path that misses a key.** The small photo has no `halvings`. Only `halve_photo`
+# writes that key, and it never ran. `.get` gives a fallback to the reader, but stores nothing. The
+# router can't write the key either. So add a node that runs on every path:
+
+
+# %% id="photo-fixed"
+def open_photo(state: Photo) -> dict:
+    return {"halvings": 0}
+
+
+fixed_builder = StateGraph(Photo)
+fixed_builder.add_node(open_photo)
+fixed_builder.add_node(halve_photo)
+fixed_builder.add_node(send_photo)
+fixed_builder.add_node(refuse_photo)
+fixed_builder.add_edge(START, "open_photo")
+fixed_builder.add_conditional_edges("open_photo", by_size, photo_routes)
+fixed_builder.add_conditional_edges("halve_photo", by_size, photo_routes)
+photo_graph = fixed_builder.compile()
+
+print(photo_graph.invoke({"size": 80}))
+timeline(trace(photo_graph, {"size": 300}))
+
+# %% [markdown] exercise="savings" kind="design" title="Design a loop"
+# Build all of `savings_graph` yourself. Its input has a `balance` and a `goal`. It may also have a
+# monthly `deposit`, which is 50 if the input omits it.
+#
+# - Each pass of the loop is one month, and adds the deposit to `balance`. Make the loop with edges,
+#   not with Python's `for` or `while`, so that every month is a separate step.
 # - The loop stops when `balance` has reached `goal`, or after 6 months, whichever is first.
 # - If the goal is reached from the start, no month passes.
-# - At the end, `months` is the number of months that passed, which may be 0, and `reached` is
-#   `True` or `False`.
+# - At the end, `months` is the number of months that passed, which may be 0. `reached` says whether
+#   the goal was reached: `True` or `False`.
 #
-# The nodes and their names are up to you, as long as a run fits in the checks' 25 steps. Ask the
-# three questions first, and give most thought to the run in which no month passes.
+# You choose the nodes and their names. A run must take fewer than 25 steps, the checks' limit. Work
+# in the same order as the example above, and think most about the run in which no month passes.
 
 # %% starter
 # Write the schema, the nodes and the router, then build the graph.
@@ -1110,12 +1250,12 @@ expect(run, {"balance": 300, "months": 0, "reached": True})
 # `months` and `reached` must be set even if the loop's node never runs. So who writes them?
 
 # %% [markdown] hint
-# One design has three nodes: one that sets `months` to 0, one that is a month, and one that sets
-# `reached` at the end.
+# One design has three nodes. The first sets `months` to 0, the second handles one month, and the
+# third sets `reached` at the end.
 
 # %% [markdown] hint
-# The same router can sit on two conditional edges: after the first node, to ask whether to save
-# at all, and after each month, to ask whether to go on.
+# Two conditional edges can use the same router. After the first node, it decides whether to save at
+# all. After each month, it decides whether to continue.
 
 
 # %% wrong fails="key:months"
@@ -1178,12 +1318,15 @@ savings_graph = builder.compile()
 # %% [markdown] id="recap"
 # ## Recap
 #
-# - A node is given the whole state, and returns only its changes. Edges carry control, not data.
-# - A value goes missing when it is **not returned**, is returned under a **key that the schema
-#   lacks**, or is **read before it is set**. Only the last of these raises an error.
-# - A router reads the state and names the next node. A loop needs something in the state that moves
-#   it towards its end.
-# - Of each key, ask who writes it, who reads it, and how it is merged.
+# - A node receives the whole state, and returns only its changes. An edge says what runs next, and
+#   carries no data.
+# - A value is missing when it is **not returned**, is returned under a **key that is not in the
+#   schema**, or is **read before it is set**. Only the last of these raises an error.
+# - A router reads the state and names the next node. A fixed edge from the same node is followed
+#   too.
+# - A loop needs a value in the state that changes until the loop ends. Test the run with no pass
+#   too.
+# - For each key, ask who writes it, who reads it, and how it is merged.
 #
-# So far, each write has replaced the one before. Next: [03 · Reducers](03_reducers.ipynb), for the
-# keys that should remember.
+# So far, each write has replaced the one before. Next: [03 · Reducers](03_reducers.ipynb), for keys
+# that should keep their earlier values.

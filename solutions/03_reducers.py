@@ -1,23 +1,23 @@
 # %% [markdown] id="intro" minutes=55 teaches="Overwrite or accumulate, key by key; Annotated and operator.add"
 # # 03 · Reducers
 #
-# An agent works through three files, and notes each one as done. At the end, its list of finished
-# files holds only the last. It did the work, and forgot it.
+# An agent processes three files, and records each one as done. At the end, its list of finished
+# files holds only the last. It did the work, but lost the record.
 #
-# Some keys should hold the **latest** value, like a plan. Others should hold **all** of them, like
-# a history. LangGraph can't know which is which, so you tell it, key by key. By the end of this
+# Some keys should hold the **latest** value, like a plan. Others should hold **all** values, like a
+# history. LangGraph can't know which kind a key is, so you tell it for each key. By the end of this
 # lesson you can:
 #
 # - decide whether a key should be overwritten or should accumulate;
 # - declare that with `Annotated` and a *reducer*;
-# - write nodes that work with a reducer, and recognise those that fight it.
+# - write nodes that work with a reducer, and recognise nodes that don't.
 
 # %% [markdown] id="overwrite"
-# ## By default, the last write wins
+# ## By default, a write replaces the value
 #
 # Here is that agent. On each pass it takes the first of the `pending` files, and reports it in
-# `processed_files`. (`[1:]` makes a new list of all but the first item.) The timeline opens at step
-# 2. See what happens to `"a.txt"`.
+# `processed_files`. (`[1:]` makes a new list without the first item.) The timeline opens at step 2.
+# See what happens to `"a.txt"`.
 
 # %% id="forgetful-agent"
 from typing import TypedDict
@@ -53,11 +53,11 @@ three_files = {"pending": ["a.txt", "b.txt", "c.txt"]}
 timeline(trace(file_agent(Forgetful), three_files), step=2)
 
 # %% [markdown] id="by-hand"
-# A list gets no special treatment: each write replaces it whole. That is just right for `pending`
+# A list is treated like any other value: each write replaces all of it. That is right for `pending`
 # and `current_file`, and wrong for `processed_files`.
 #
-# One cure is for each node to carry the old items along itself. Try that first, to see what it
-# costs. As in the last lesson, `in_a_row` saves some wiring.
+# One fix is for each node to return the old items together with its new one. Try that first, to see
+# its disadvantage. As in the last lesson, `in_a_row` connects the nodes.
 
 
 # %% id="in-a-row"
@@ -69,12 +69,12 @@ def in_a_row(schema, nodes):
     return builder.compile()
 
 
-# %% [markdown] exercise="by_hand" kind="build" title="Keep a history by hand"
-# Finish both nodes, so that `stops` ends as the stops in the input, then `"depot"`, then `"door"`.
-# The input may have no `stops` at all. Leave the schema as it is.
+# %% [markdown] exercise="by_hand" kind="build" title="Keep a history in the nodes"
+# Finish both nodes. At the end, `stops` should hold the stops in the input, then `"depot"`, then
+# `"door"`. The input may have no `stops` at all. Don't change the schema.
 #
-# Build a new list with `+`. Don't use `.append`, which would change the caller's own list. The check
-# calls that a `mutation`.
+# Build a new list with `+`. Don't use `.append`, which would change the caller's own list. The
+# check calls that a `mutation`.
 
 
 # %% starter
@@ -196,14 +196,14 @@ def reach_door(state: Route) -> dict:
 
 
 # %% [markdown] id="reducer"
-# ## Say it once, in the schema
+# ## Put the rule in the schema
 #
-# That works until one node out of twenty forgets, and wipes the history. The rule belongs to the
-# key, so it should be written with the key.
+# That works until one node out of twenty omits the old items. Then the history is lost. The rule
+# belongs to the key, so you should write it once, where the key is declared.
 #
-# A **reducer** is a function of two values, the key's old one and the one just written, that
-# returns the value to keep. For joining lists Python has one already: `operator.add` is the `+`
-# sign as a function.
+# A **reducer** is a function that takes two values: the key's old value, and the value just
+# written. It returns the value to keep. Python already has one for joining lists: `operator.add` is
+# the `+` sign as a function.
 
 # %% id="operator-add"
 import operator
@@ -211,7 +211,7 @@ import operator
 operator.add(["a.txt"], ["b.txt"])
 
 # %% [markdown] id="annotated"
-# You attach a reducer to a key with `Annotated`, which pins a note to a type. The square brackets
+# You attach a reducer to a key with `Annotated`, which adds a note to a type. The square brackets
 # are not a list, and nothing is called here. Read it as "a list of strings, merged with add":
 #
 # ```python
@@ -234,12 +234,17 @@ class Remembering(TypedDict):
 
 timeline(trace(file_agent(Remembering), three_files), step=2)
 
+# %% [markdown] id="merge-figure" figure="overwrite_or_merge"
+# In step 2, `processed_files` holds `["a.txt"]` and the node writes `["b.txt"]`. Without a reducer,
+# the write replaces the old value, and the result is `["b.txt"]`. With the reducer `operator.add`,
+# both values go into the reducer, and the result is `["a.txt", "b.txt"]`.
+
 # %% [markdown] id="key-by-key"
 # ## A plan and a history
 #
-# The choice is made key by key, and the type doesn't make it for you. Ask: **when a new value
-# comes, is the old one out of date, or is it still true?** A new plan makes the old plan wrong.
-# A new event doesn't make earlier events un-happen.
+# You choose for each key, and the type doesn't tell you the answer. Ask: **when a new value comes,
+# is the old one out of date, or is it still true?** A new plan makes the old plan wrong. After a
+# new event, the earlier events are still true.
 
 
 # %% id="trip"
@@ -274,10 +279,10 @@ predicted(trace(trip_graph, {"plan": ["walk"], "history": ["asked"]}), guess_tri
 # `plan` has no reducer, so only its last write is left. `history` adds every write, and the input
 # counts as the first one.
 
-# %% [markdown] exercise="keep_history" kind="repair" title="The wrong way round"
-# An essay goes through two rounds of review. At the end, `comments` should hold every comment
-# ever made, oldest first, starting with any in the input. `todo` should hold only what the latest
-# round asked for.
+# %% [markdown] exercise="keep_history" kind="repair" title="Each key has the wrong rule"
+# An essay has two rounds of review. At the end, `comments` should hold every comment ever made,
+# oldest first, starting with any in the input. `todo` should hold only what the latest round asked
+# for.
 #
 # The nodes are right. Fix the schema, `Essay`.
 
@@ -385,12 +390,12 @@ class Essay(TypedDict):
 # %% [markdown] id="outside"
 # ## The reducer runs outside the node
 #
-# A node never calls the reducer. It returns its update and is done, and **then** the graph merges:
+# A node never calls the reducer. It returns its update, and **then** the graph merges it:
 #
 # `new state[key] = reducer(old state[key], what the node returned for key)`
 #
-# A function of your own can be a reducer too, so we can use one that talks. Read the order of the
-# lines that it prints.
+# Your own function can be a reducer too. The one below prints each merge. Look at the order of the
+# printed lines.
 
 
 # %% id="talking-reducer"
@@ -416,14 +421,15 @@ def dry(state: Laundry) -> dict:
 in_a_row(Laundry, [wash, dry]).invoke({"done": ["sort"]})
 
 # %% [markdown] id="three-things"
-# Three things show here:
+# This shows three things:
 #
-# - A key with a reducer **starts empty**, as `[]` here, so it is safe to read before any write.
+# - This key with a reducer **starts empty**, as `[]`, so it is safe to read before any write.
+#   (Lesson 04 shows some types that have no empty value.)
 # - The **input** goes through the reducer like any other write.
 # - A node **reads the whole list, and returns only what is new**.
 #
-# The habit that you needed a moment ago, carrying the old items along, is now a bug. Can you see
-# what it does?
+# Without a reducer, a node had to return the old items too. With this reducer, that is a bug. Can
+# you see what it does?
 
 
 # %% id="old-habit"
@@ -441,7 +447,7 @@ def mop(state: Chores) -> dict:
 
 chores_graph = in_a_row(Chores, [sweep, mop])
 
-# %% [markdown] exercise="guess_chores" kind="predict" title="The old habit"
+# %% [markdown] exercise="guess_chores" kind="predict" title="Returning the old items again"
 # What is the final state when `chores_graph` runs on `{"done": ["dust"]}`?
 
 # %% starter
@@ -455,12 +461,14 @@ predicted(trace(chores_graph, {"done": ["dust"]}), guess_chores)
 
 # %% [markdown] why
 # `mop` returns `["dust", "sweep", "mop"]`. The reducer can't know that two of those are old, so it
-# adds all three to the `["dust", "sweep"]` that it has. In a loop, the list doubles on every pass.
+# adds all three to the `["dust", "sweep"]` that it has. In a loop, the list would grow to about
+# twice its length on every pass.
 
 # %% [markdown] id="spreading"
-# The same habit has another spelling, which is easy to miss. Inside a list, `*` spreads out the
-# items of another list. Inside a dict, `**` spreads out the entries of another dict, and a later
-# entry wins. So a node that returns `{**state, ...}` sends **every** key again.
+# The same bug has another form, which is easy to miss. Inside a list, `*` *unpacks* another list:
+# it inserts all its items. Inside a dict, `**` inserts all the entries of another dict. If a key
+# comes twice, the later entry is kept. So a node that returns `{**state, ...}` writes **every** key
+# again.
 
 # %% id="spreading-shown"
 before = {"room": "hall", "done": ["dust"]}
@@ -468,12 +476,11 @@ before = {"room": "hall", "done": ["dust"]}
 print([*before["done"], "mop"])
 print({**before, "room": "stairs"})
 
-# %% [markdown] exercise="only_new" kind="repair" title="The log that stutters"
-# `deploy_graph` should add one numbered line to `log` for each of its three steps, counting on
-# from any lines in the input. Someone added the reducer, and now lines repeat.
+# %% [markdown] exercise="only_new" kind="repair" title="The log that repeats its lines"
+# `deploy_graph` should add one numbered line to `log` for each of its three steps. The numbers
+# continue after any lines in the input. Someone added the reducer, and now lines repeat.
 #
-# Keep the reducer in `Deploy`, and fix the nodes, so that each returns nothing but its own new
-# line.
+# Keep the reducer in `Deploy`. Fix the nodes, so that each returns only its own new line.
 
 
 # %% starter fails="resent-values"
@@ -524,25 +531,25 @@ expect(run, {"log": ["1. built", "2. tested", "3. shipped v2"]})
 run = trace(deploy_graph, {"version": "v3"})
 expect(run, {"log": ["1. built", "2. tested", "3. shipped v3"]})
 
-case("Lines in the input appear once, and the new lines count on from them")
+case("Lines in the input appear once, and the new lines continue their numbering")
 run = trace(deploy_graph, {"version": "v2", "log": ["1. asked", "2. agreed"]})
 expect(run, {"log": ["1. asked", "2. agreed", "3. built", "4. tested", "5. shipped v2"]})
 
-case("Each node returns nothing but its own new line")
+case("Each node returns only its own new line")
 expect(run, writes={"build_app": ["log"], "test_app": ["log"], "ship_app": ["log"]})
 
 # %% hidden
-case("Lines in the input appear once, and the new lines count on from them")
+case("Lines in the input appear once, and the new lines continue their numbering")
 run = trace(deploy_graph, {"version": "v7", "log": ["1. approved"]})
 expect(run, {"log": ["1. approved", "2. built", "3. tested", "4. shipped v7"]})
 
 # %% [markdown] hint
-# Reading `state["log"]` is fine, and the numbers need it. The trouble is in returning it. Which of
-# the three nodes has it right?
+# Reading `state["log"]` is fine, and the numbers need it. Returning it is the bug. Which of the
+# three nodes is right?
 
 # %% [markdown] hint
-# Two nodes send the old lines again. One of them gets away with it when the log starts empty. Try
-# `trace(deploy_graph, {"version": "v1", "log": ["1. approved"]})`.
+# Two nodes return the old lines again. In one of them, the bug doesn't show when the log starts
+# empty. Try `trace(deploy_graph, {"version": "v1", "log": ["1. approved"]})`.
 
 
 # %% wrong fails="resent-values"
@@ -605,8 +612,9 @@ def ship_app(state: Deploy) -> dict:
 # %% [markdown] id="shapes"
 # ## A write must fit the reducer
 #
-# `operator.add` does just what `+` does. A list plus a string is an error, so **one new item still
-# goes in a list**. The node runs to its end, and the error comes afterwards, from the merge:
+# `operator.add` does exactly what `+` does. A list plus a string is an error, so **even one new
+# item must be in a list**. Below, the node finishes normally. The error comes afterwards, from the
+# merge:
 
 
 # %% id="shapes-shown"
@@ -618,7 +626,7 @@ timeline(trace(in_a_row(Chores, [sweep, iron]), {}))
 
 # %% [markdown] id="numbers"
 # On numbers, `+` is a sum. Such a key starts at 0, and a write is **the amount to add**, not the
-# new total. Here two nodes each say what they spent, and neither needs to know about the other:
+# new total. Here two nodes each report how much they used. Neither needs to know about the other:
 
 
 # %% id="numbers-shown"
@@ -637,15 +645,15 @@ def summarise(state: Usage) -> dict:
 in_a_row(Usage, [search, summarise]).invoke({})
 
 # %% [markdown] exercise="scan_item" kind="build" title="One node, three rules"
-# A till scans the `prices` one at a time. The schema and the loop are done. Finish `scan`, which
-# handles the **first** price in the list:
+# A shop's checkout scans the `prices` one at a time. The schema and the loop are done. Finish
+# `scan`, which handles the **first** price in the list:
 #
-# - it takes that price off `prices`;
-# - it counts it towards `total`;
+# - it removes that price from `prices`;
+# - it adds the price to `total`;
 # - if the price is more than 100, it records it in `costly`.
 #
-# The input may already hold a `total` and some `costly` prices. Read the schema first, since each
-# key wants a different kind of write. Don't use `.pop`, which would empty the caller's own list.
+# The input may already hold a `total` and some `costly` prices. Read the schema first, because each
+# key needs a different kind of write. Don't use `.pop`, which would empty the caller's own list.
 
 
 # %% starter
@@ -710,8 +718,8 @@ case("The scan adds to any `total` and `costly` in the input")
 expect(trace(till_graph, {"prices": [8], "total": 50}), {"total": 58, "costly": []})
 
 # %% [markdown] hint
-# `prices` has no reducer, so write the whole list that should be left. The other two have one, so
-# write only this pass's share.
+# `prices` has no reducer, so write the whole list that should remain. The other two have one, so
+# write only what this pass adds.
 
 # %% [markdown] hint
 # `items[0]` is the first item, and `items[1:]` is a new list of the rest. To add nothing to
@@ -759,7 +767,7 @@ def scan(state: Till) -> dict:
     return {"prices": rest, "total": price, "costly": [price] if price > 100 else []}
 
 
-# %% right differs="Splits the list with `price, *rest`, and leaves `costly` out for a cheap item. With `operator.add`, no write has the same result as writing `[]`."
+# %% right differs="Splits the list with `price, *rest`, and omits `costly` for a cheap item. With `operator.add`, omitting the key has the same result as writing `[]`."
 def scan(state: Till) -> dict:
     price, *rest = state["prices"]
     if price > 100:
@@ -768,12 +776,12 @@ def scan(state: Till) -> dict:
 
 
 # %% [markdown] exercise="newest_first" kind="build" title="A reducer of your own"
-# You saw with `add_aloud` that a reducer is an ordinary function. A news feed wants its `headlines`
-# with the **newest first**. A write lists one or more headlines, oldest first, so a write of
-# `["b", "c"]` on top of `["a"]` should give `["c", "b", "a"]`.
+# You saw with `add_aloud` that a reducer is an ordinary function. A news feed needs its `headlines`
+# with the **newest first**. A write lists one or more headlines, oldest first. So if the old value
+# is `["a"]` and the write is `["b", "c"]`, the result should be `["c", "b", "a"]`.
 #
-# Finish `newest_first`, and make it the reducer of `headlines`. It returns a new list, and leaves
-# `old` and `new` as they are.
+# Finish `newest_first`, and make it the reducer of `headlines`. It must return a new list, and must
+# not change `old` or `new`.
 
 
 # %% starter
@@ -831,12 +839,12 @@ run = trace(feed_graph, {"headlines": ["One", "Two", "Three"]})
 expect(run, {"headlines": ["Clear night", "Fog at dawn", "Three", "Two", "One"]})
 
 # %% [markdown] hint
-# There are two jobs: the function's body, and the line in `Feed` that names it. Test the function
-# alone first, with `newest_first(["a"], ["b", "c"])`.
+# There are two things to write: the function's body, and the line in `Feed` that names it. Test the
+# function alone first, with `newest_first(["a"], ["b", "c"])`.
 
 # %% [markdown] hint
-# `old` is in the right order already, as your reducer made it. Only `new` needs turning round, and
-# `new[::-1]` is a reversed copy.
+# `old` is already in the right order, because your reducer made it. Only `new` must be reversed,
+# and `new[::-1]` is a reversed copy.
 
 
 # %% wrong fails="key:headlines"
@@ -886,20 +894,21 @@ def newest_first(old: list[str], new: list[str]) -> list[str]:
 
 
 # %% [markdown] id="choosing"
-# ## Choosing, key by key
+# ## Choosing a rule for each key
 #
-# To design a key, give it a name, a type **and** a merge rule. These three cover most keys:
+# To design a key, give it a name, a type **and** a merge rule. Most keys are one of these three:
 #
 # | The key holds | Declare it as | A node writes |
 # |---|---|---|
-# | how things stand now | `str`, `int`, `list[str]`, … | the whole new value |
-# | all that has happened | `Annotated[list[str], operator.add]` | a list of just the new items |
-# | a running sum | `Annotated[int, operator.add]` | the amount to add |
+# | the current value | `str`, `int`, `list[str]`, … | the whole new value |
+# | everything that has happened | `Annotated[list[str], operator.add]` | a list of only the new items |
+# | a sum so far | `Annotated[int, operator.add]` | the amount to add |
 #
-# A reducer has a second use. It lets two nodes write one key at the same moment, which is otherwise
-# an error. Lesson 09 is about that.
+# A reducer has a second use. It lets two nodes write one key in parallel, which is otherwise an
+# error. Lesson 09 is about that.
 #
-# The next exercise gives you this node, and a way to build its graph. Look at what it writes.
+# The next exercise uses this node, and the function that builds its graph. Look at what the node
+# writes.
 
 
 # %% id="quiz-node"
@@ -929,11 +938,11 @@ def quiz_on(schema):
 
 # %% [markdown] exercise="quiz_schema" kind="design" title="Choose the rules"
 # Write the schema for a quiz, with a merge rule for each key. `mark_round` writes the same value to
-# some pairs of keys, and only your schema can make them end up different.
+# some pairs of keys. Only your schema can give them different results.
 #
 # | Key | It should hold |
 # |---|---|
-# | `rounds` | the rounds still to be marked, each a list of marks |
+# | `rounds` | the rounds still to be marked, each a list of marks (the points for each question) |
 # | `round_marks` | the marks of the round just played |
 # | `round_score` | the score of the round just played |
 # | `marks` | every mark of the quiz so far, in order |
@@ -997,7 +1006,7 @@ case("`played` is the number of rounds")
 expect(run, {"played": 4})
 
 # %% [markdown] hint
-# "Just played" is how things stand now. "So far" builds on what came before.
+# "Just played" means the current value. "So far" means that the earlier values are included.
 
 # %% [markdown] hint
 # The node writes `1` to `played` on every pass. Which rule turns that into a count?
@@ -1033,7 +1042,7 @@ class Quiz(TypedDict):
     played: Annotated[int, operator.add]
 
 
-# %% right differs="Uses its own reducer, `plus`, instead of `operator.add`. Both just apply `+`, which joins lists and sums numbers."
+# %% right differs="Uses its own reducer, `plus`, instead of `operator.add`. Both only apply `+`, which joins lists and sums numbers."
 def plus(old, new):
     return old + new
 
@@ -1047,11 +1056,13 @@ class Quiz(TypedDict):
     played: Annotated[int, plus]
 
 
-# %% [markdown] exercise="index_files" kind="build" title="A file agent from nothing"
-# Build `index_graph`. Its input has `files`, a dict from each file's name to its text (as a type,
-# `dict[str, str]`), and `pending`, the list of names to work through, which may be empty. It handles
-# **one name per step**, in order, even a name that comes twice. A name that is not in `files` is
-# skipped. Don't change a list in place, as `.pop` and `.append` do.
+# %% [markdown] exercise="index_files" kind="build" title="Build a whole file agent"
+# Build `index_graph`. Its input has `files` and `pending`. `files` is a dict from each file's name
+# to its text, so its type is `dict[str, str]`. `pending` is the list of names to process, which may
+# be empty.
+#
+# The graph handles **one name per step**, in order, even a name that comes twice. It skips a name
+# that is not in `files`. Don't change a list in place, as `.pop` and `.append` do.
 #
 # | Key | At the end it holds |
 # |---|---|
@@ -1061,8 +1072,8 @@ class Quiz(TypedDict):
 # | `current_file` | the last name that was found; not set if there was none |
 # | `word_count` | the number of words in all the files that were found |
 #
-# With nothing to report, a list is `[]` and `word_count` is 0. A caller who carries on from an
-# earlier run passes in its `processed_files` and `word_count`, and your graph adds to them.
+# With nothing to report, a list is `[]` and `word_count` is 0. To continue an earlier run, a caller
+# passes that run's `processed_files` and `word_count` in the input. Your graph adds to them.
 
 # %% starter
 # Write the schema, the node and the router, then build the graph.
@@ -1162,7 +1173,7 @@ case("`current_file` is the last name that was found, and is not set if there wa
 expect(run, {"current_file": "k.txt"})
 
 # %% [markdown] hint
-# Write the schema first. Of its six keys, three say how things stand now, and three build up.
+# Write the schema first. Of its six keys, three hold a current value, and three accumulate.
 
 # %% [markdown] hint
 # One node is enough. It always shortens `pending`. What else it returns depends on whether the file
@@ -1170,7 +1181,7 @@ expect(run, {"current_file": "k.txt"})
 
 # %% [markdown] hint
 # With nothing pending, there is no first name to take. Put your router on `START` as well as after
-# the node. The keys with reducers start empty, so they are right even then.
+# the node. The keys with reducers start empty, so they are right even if the node never runs.
 
 
 # %% wrong fails="key:current_file"
@@ -1307,7 +1318,8 @@ def index_next(state: Index) -> dict:
 # - Without a reducer, a write **replaces** the value, even a list.
 # - `Annotated[type, reducer]` gives one key its own merge rule. `operator.add` joins lists and sums
 #   numbers.
-# - The graph calls the reducer after the node returns, and on the input too. Such a key starts empty.
+# - The graph calls the reducer after the node returns, and on the input too. With a reducer, a list
+#   starts as `[]` and a number as 0.
 # - So with a reducer, **return only what is new**, in the type that the key holds.
 #
 # Adding isn't always what you want. How do you merge dicts, skip duplicates, or empty a list that

@@ -1,16 +1,16 @@
-# %% [markdown] id="intro" minutes=75 teaches="Merging dicts, rules of your own, initial values, Overwrite, and changes made in place"
+# %% [markdown] id="intro" minutes=85 teaches="Merging dicts, rules of your own, initial values, Overwrite, and changes made in place"
 # # 04 · Reducer patterns
 #
 # An agent searches twice, and cites the same page twice. It keeps the lowest price that it has
 # seen, and reports 0. It empties its list of results, and the list stays full. None of these raises
-# an error, and `operator.add` cures none of them.
+# an error, and `operator.add` fixes none of them.
 #
-# Nearly every key that you will ever declare follows one of four patterns. You know two:
-# **overwrite** and **add**. By the end of this lesson you can:
+# Nearly every key follows one of four patterns. You know two: **overwrite** and **add**. By the end
+# of this lesson you can:
 #
 # - use the other two: **merging dicts**, and **a rule of your own**;
 # - say what a key holds before its first write, and how to empty it again;
-# - recognise the three mistakes that corrupt a key without any error.
+# - recognise the mistakes that give a key a wrong value without any error.
 
 # %% id="imports"
 import operator
@@ -30,12 +30,12 @@ def in_a_row(schema, nodes):
 # %% [markdown] id="dicts"
 # ## Merging dicts
 #
-# Often several nodes each know one fact, and the facts belong in one dict. Dicts have no `+`. They
-# have `|`, which makes a new dict with the entries of both. Where both have an entry, **the one on
-# the right wins**. In a reducer, that is the newer one.
+# Often several nodes each find one fact, and the facts belong in one dict. Dicts have no `+`. They
+# have `|`, which makes a new dict with the entries of both. If both have the same entry, **the
+# value on the right is kept**. In a reducer, that is the newer one.
 #
-# `operator.or_` is `|` as a function. The underscore is there because `or` is a word of Python's
-# own. Step through this run, and watch `language`.
+# `operator.or_` is `|` as a function. Its name has an underscore because `or` is a Python keyword.
+# Go through the steps of this run, and watch `language`.
 
 
 # %% id="dicts-shown"
@@ -54,13 +54,13 @@ def detect_language(state: Upload) -> dict:
 upload_graph = in_a_row(Upload, [measure, detect_language])
 timeline(trace(upload_graph, {"metadata": {"name": "menu.pdf", "language": "unknown"}}))
 
-# %% [markdown] exercise="merge_settings" kind="repair" title="Whose setting wins?"
+# %% [markdown] exercise="merge_settings" kind="repair" title="Which setting is kept?"
 # `print_graph` should end with the caller's `settings`, and two changes. `"paper"` is `"A4"` **only
 # if the caller chose none**. `"colour"` is `False`, whatever the caller chose. The caller may pass
 # no `settings` at all.
 #
-# At present only one entry survives. Fix the schema, `PrintJob`, and then see what else is wrong.
-# Don't change a dict in place.
+# Now only one entry is left at the end. Fix the schema, `PrintJob`, and then see what else is
+# wrong. Don't change a dict in place.
 
 
 # %% starter fails="overwritten"
@@ -128,11 +128,11 @@ run = trace(print_graph, {"settings": {"colour": True, "paper": "A5"}})
 expect(run, {"settings": {"paper": "A5", "colour": False}})
 
 # %% [markdown] hint
-# Once the dicts are merged, the newer entry wins. For which of the two nodes is that wrong?
+# When the dicts are merged, the newer entry is kept. For which of the two nodes is that wrong?
 
 # %% [markdown] hint
-# `default_paper` can look before it writes. With a reducer, `state["settings"]` is always there,
-# though it may be empty.
+# `default_paper` can read the state before it writes. With a reducer, `state["settings"]` always
+# exists, but it may be empty.
 
 
 # %% wrong fails="key:settings"
@@ -173,7 +173,7 @@ def save_ink(state: PrintJob) -> dict:
     return {"settings": state["settings"] | {"colour": False}}
 
 
-# %% right differs="Writes nothing if the caller chose a paper, instead of writing their choice back. The timeline then shows a write only when the default is used."
+# %% right differs="Writes nothing if the caller chose a paper, instead of writing their choice again. The timeline then shows a write only when the default is used."
 def default_paper(state: PrintJob) -> dict:
     if "paper" in state["settings"]:
         return {}
@@ -184,7 +184,7 @@ def default_paper(state: PrintJob) -> dict:
 # - `falsy state['settings'].get('paper') or 'A4'`: an empty name or `None` is no choice of paper.
 
 # %% [markdown] id="nested"
-# An entry's value can itself be a dict. What does `|` make of that?
+# An entry's value can itself be a dict. What does `|` do then?
 
 
 # %% id="nested-node"
@@ -209,18 +209,20 @@ run = trace(nested_graph, {"metadata": {"name": "menu.pdf", "size": {"pages": 12
 predicted(run, guess_nested)
 
 # %% [markdown] why
-# `or_` merges **one level** only. Both dicts have `"size"`, so the newer value replaces the older
-# one whole, and `"pages"` is lost. Keep such a dict flat, or write a reducer that looks inside.
+# `or_` merges **one level** only. Both dicts have `"size"`, so the newer value replaces all of the
+# older one, and `"pages"` is lost. Avoid dicts inside such a dict, or write a reducer that merges
+# the inner dicts too.
 
 # %% [markdown] id="custom"
 # ## A rule of your own
 #
-# When the rule comes from your subject, write it yourself: take the old value and the write, and
-# **return a new value**. Then no node has to remember the rule, and none can break it.
+# When your application needs another rule, write the reducer yourself. It takes the old value and
+# the write, and **returns a new value**. Then the rule is in one place, and no node has to repeat
+# it.
 #
-# A short one can stand in the schema as a `lambda`, a function with no name.
-# `lambda old, new: old + new` takes `old` and `new`, and returns what follows the colon. This one
-# keeps only the last three pages visited, since `[-3:]` is the last three items of a list:
+# You can write a short reducer in the schema as a `lambda`, a function with no name.
+# `lambda old, new: old + new` takes `old` and `new`, and returns what follows the colon. The one
+# below keeps only the last three pages visited. `[-3:]` is the last three items of a list.
 
 
 # %% id="custom-shown"
@@ -241,10 +243,10 @@ timeline(trace(browsing_graph, {"recent": ["home", "search"]}), step=2)
 
 # %% [markdown] exercise="add_counts" kind="build" title="Count by name"
 # `calls` says how often each tool was used. Its type, `dict[str, int]`, is a dict from strings to
-# whole numbers. Each node reports its own calls, and `or_` would keep only the latest count for a
+# whole numbers. Each node reports its own calls, so `or_` would keep only the latest count for a
 # tool. Finish `add_counts`, which **sums** the counts of each name.
 #
-# Return a new dict, and leave `old` and `new` as they are. `dict(old)` makes a copy.
+# Return a new dict, and don't change `old` or `new`. `dict(old)` makes a copy.
 
 
 # %% starter
@@ -310,8 +312,8 @@ expect(run, without=["mutation"])
 # A name may be in `old` only, in `new` only, or in both. All three kinds belong in the result.
 
 # %% [markdown] hint
-# Start from a copy of `old`, and go through `new.items()`. A name that the copy lacks has been
-# counted 0 times so far.
+# Start from a copy of `old`, and loop over `new.items()`. If a name is not in the copy, its count
+# so far is 0.
 
 
 # %% wrong fails="key:calls"
@@ -360,7 +362,7 @@ def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
     return {name: old.get(name, 0) + new.get(name, 0) for name in old | new}
 
 
-# %% right differs="Builds the new dict in one expression, so there is nothing to copy. `old | new` serves only to list the names from both."
+# %% right differs="Builds the new dict in one expression, so there is nothing to copy. It uses `old | new` only to list the names from both."
 def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
     return {name: old.get(name, 0) + new.get(name, 0) for name in old | new}
 
@@ -371,18 +373,21 @@ def add_counts(old: dict[str, int], new: dict[str, int]) -> dict[str, int]:
 # %% [markdown] id="documents"
 # ### Each document once
 #
-# Each result of a search is a `Document`. It has its text in `.page_content`, and a dict of facts about it
-# in `.metadata`. Long pages are cut into pieces for searching, so a piece names its page in
-# `metadata["parent_id"]`. When a second search backs up the first, both may find the same page.
+# Each result of a search is a `Document`. It has its text in `.page_content`, and a dict of facts
+# about it in `.metadata`. Long pages are cut into pieces for searching, so a piece names its page
+# in `metadata["parent_id"]`. Two searches may both find the same page.
 #
-# You may read that the reducer below removes such duplicates. It uses three bits of Python:
+# The reducer below is meant to remove such duplicates, but it has bugs. It uses three features of
+# Python:
 #
-# - A *set* is a collection with no repeats. `set()` is an empty one, and `.add(item)` puts an item in.
+# - A *set* is a collection with no duplicates. `set()` is an empty one, and `.add(item)` adds an
+#   item.
 # - `.get("parent_id")`, with no fallback, gives `None` when the entry is missing.
-# - `[doc for doc in new if ...]` is a loop in one line. It lists the items that pass the test.
+# - `[doc for doc in new if ...]` is a *list comprehension*, a loop in one line. It lists the items
+#   that pass the test.
 #
-# Six documents go in. One for each of the two pages should come out, and both of those that name no
-# page. Do they?
+# The nodes write six documents. Four should remain: one for each of the two pages, and both
+# documents that name no page. Which ones do remain?
 
 # %% id="documents-shown"
 from langchain_core.documents import Document
@@ -417,14 +422,14 @@ def texts(docs: list[Document]) -> list[str]:
 
 texts(in_a_row(Leaky, [search_manual, search_web]).invoke({})["parent_docs"])
 
-# %% [markdown] exercise="unique_docs" kind="build" title="Close both holes"
-# Four came out, but not the right four. The page `care` is there twice, and the review is gone.
-# Work out why, and write `merge_unique_docs`, which returns a new list:
+# %% [markdown] exercise="unique_docs" kind="build" title="Fix both bugs"
+# Four documents remain, but not the right four. The page `care` is there twice, and the review is
+# missing. Find out why. Then write `merge_unique_docs`, which returns a new list:
 #
 # - Of the documents with the same `parent_id`, it keeps only the first, even within one write.
 # - It keeps every document that has no `parent_id`. An id of 0 is still an id.
 # - It keeps them in the order in which they came.
-# - It leaves `old` and `new` as they are.
+# - It doesn't change `old` or `new`.
 
 
 # %% starter
@@ -495,8 +500,8 @@ expect_value("texts(parent_docs)", texts(run.state["parent_docs"]), kept)
 # `.get` put in that set for a document with no `parent_id`?
 
 # %% [markdown] hint
-# Go through the documents one at a time. Each time that you keep one, note its id at once. An id of
-# `None` is no reason to skip anything.
+# Loop over the documents one at a time. Each time that you keep one, record its id immediately.
+# Never skip a document whose id is `None`.
 
 
 # %% wrong fails="value"
@@ -568,13 +573,14 @@ def merge_unique_docs(old: list[Document], new: list[Document]) -> list[Document
 # %% [markdown] id="initial"
 # ## What is `old` the first time?
 #
-# A reducer needs an old value even for the first write, so LangGraph makes one from the key's type:
-# `[]` for a list, `{}` for a dict, `0` for an `int` and `""` for a `str`. That suits adding. It
-# doesn't suit every rule.
+# A reducer needs an old value even for the first write. So LangGraph makes one from the key's type:
+# `[]` for a list, `{}` for a dict, `0` for an `int` and `""` for a `str`. That is right for adding,
+# but not for every rule.
 #
-# The type `int | None` means "an int, or `None`"; older code writes it `Optional[int]`. It has no
-# one empty value, so such a key **starts with no value, and its first write is stored as it comes**.
-# These two keys get the same writes, through the same reducer:
+# The type `int | None` means "an int, or `None`". Older code writes it as `Optional[int]`.
+# LangGraph can't make an empty value from that type. So such a key **starts with no value, and its
+# first write is stored without calling the reducer**. These two keys get the same writes, and have
+# the same reducer:
 
 
 # %% id="initial-shown"
@@ -598,9 +604,9 @@ def ask_shop(state) -> dict:
 timeline(trace(in_a_row(Quotes, [ask_market, ask_shop]), {}), step=1)
 
 # %% [markdown] id="initial-notes"
-# `from_zero` never leaves 0, which nobody quoted.
+# `from_zero` stays at 0, although no node wrote 0.
 #
-# Why write `lower` at all? Python's own `min` and `max` can't be reducers, because LangGraph can't
+# Why do we need `lower`? Python's own `min` and `max` can't be reducers, because LangGraph can't
 # read their parameters. Wrap them in a function or a `lambda`, or you get this error:
 
 
@@ -615,9 +621,9 @@ except ValueError as error:
     print(error)
 
 # %% [markdown] id="ignored"
-# The next slip raises no error. `Annotated` must be the **outermost** part of the type, with the
-# reducer last. Here `| None` stands outside it, so the reducer is ignored. The lowest quote is 40,
-# but the last write wins:
+# The next mistake raises no error. `| None` must be **inside** the `Annotated`, and the reducer
+# must be its last item. Here `| None` is outside, so LangGraph ignores the reducer. The lowest
+# price is 40, but the last write replaces it. The fix is `Annotated[int | None, lower]`.
 
 
 # %% id="ignored-shown"
@@ -626,12 +632,12 @@ class Misplaced(TypedDict):
     from_unset: Annotated[int, lower] | None
 
 
-in_a_row(Misplaced, [ask_market, ask_shop]).invoke({})["from_unset"]
+timeline(trace(in_a_row(Misplaced, [ask_market, ask_shop]), {}), step=2)
 
 # %% [markdown] exercise="freezer_range" kind="repair" title="The freezer's records"
-# `freezer_graph` goes through `readings`, of which there is at least one. It should end with the
-# `warmest` and the `coldest` of them. In a freezer all are below zero, but when it breaks down, all
-# may be above.
+# `freezer_graph` processes `readings`, a list of one or more temperatures. It should end with the
+# `warmest` and the `coldest` of them. Normally all are below zero. When the freezer is broken, all
+# may be above zero.
 #
 # The node is right. Fix the schema, `Freezer`.
 
@@ -707,7 +713,7 @@ expect(trace(freezer_graph, {"readings": [2, 0, 5]}), {"warmest": 5, "coldest": 
 # No reading was 0. Where did that value come from? Look at the *Before* column of the first step.
 
 # %% [markdown] hint
-# A key should have no value until the first reading. That goes for `coldest` too: try
+# A key should have no value until the first reading. That is true for `coldest` too: try
 # `{"readings": [7, 3]}`.
 
 
@@ -763,12 +769,69 @@ class Freezer(TypedDict):
 # - `swap-reducer Freezer.warmest`: the higher of two readings is the same in either order.
 # - `swap-reducer Freezer.coldest`: the lower of two readings is the same in either order.
 
+# %% [markdown] id="broken"
+# ## When a reducer doesn't work
+#
+# You have seen a reducer that LangGraph ignores. Here are three more bugs. None of these runs
+# raises an error, but the timeline names each cause.
+#
+# **The reducer returns nothing.** The key's new value is whatever the reducer returns. `.sort()`
+# changes a list and returns `None`, so this key becomes `None`. The fix is
+# `return sorted(old + new)`.
+
+
+# %% id="broken-shown"
+def sort_tags(old: list[str], new: list[str]) -> list[str]:
+    return (old + new).sort()
+
+
+class SortedTags(TypedDict):
+    tags: Annotated[list[str], sort_tags]
+
+
+def tag_apple(state) -> dict:
+    return {"tags": ["red", "fruit"]}
+
+
+timeline(trace(in_a_row(SortedTags, [tag_apple]), {}))
+
+# %% [markdown] id="skipped"
+# **The first write skips the reducer.** This reducer takes one tag, and adds it to the list. But
+# the type has `| None`, so the first write is stored without the reducer. The key then holds a
+# string instead of a list. The fix is to remove `| None`, so that the key starts as `[]`.
+
+
+# %% id="skipped-shown"
+def add_one_tag(old: list[str], new: str) -> list[str]:
+    return old + [new]
+
+
+class OptionalTags(TypedDict):
+    tags: Annotated[list[str] | None, add_one_tag]
+
+
+def tag_pear(state) -> dict:
+    return {"tags": "green"}
+
+
+timeline(trace(in_a_row(OptionalTags, [tag_pear]), {}))
+
+# %% [markdown] id="lost-write"
+# **The merge loses a write.** The key holds only what the reducer keeps. In `nested_graph`, `or_`
+# replaces the inner dict, so the `"pages"` that the input wrote is lost. The fix is to write the
+# whole inner dict, or to use a reducer that merges every level. If you suspect a reducer, call it
+# yourself with the old value and the write.
+
+# %% id="lost-write-shown"
+print(operator.or_({"size": {"pages": 12}}, {"size": {"words": 900}}))
+timeline(trace(nested_graph, {"metadata": {"size": {"pages": 12}}}))
+
 # %% [markdown] id="overwrite" new_sitting
 # ## Starting again with `Overwrite`
 #
-# How do you empty a list that only grows? Writing `[]` adds nothing to it, and so changes nothing.
-# Wrap the value in `Overwrite`, and that one write **goes round the reducer**. Later writes are
-# merged as usual. Compare steps 1 and 2:
+# How do you empty a list that only grows? Writing `[]` adds nothing to it, so nothing changes. Wrap
+# the value in `Overwrite`, and that one write **bypasses the reducer**. Later writes are merged as
+# usual. Compare steps 1 and 2:
 
 # %% id="overwrite-shown"
 from langgraph.types import Overwrite
@@ -794,11 +857,13 @@ results_graph = in_a_row(Results, [try_to_clear, clear, search_again])
 timeline(trace(results_graph, {"hits": ["stale"]}), step=1)
 
 # %% [markdown] id="overwrite-notes"
-# `Overwrite` takes any value, not only an empty one. But if *every* write to a key needs it, the key
-# shouldn't have a reducer.
+# `Overwrite` takes any value, not only an empty one. But if *every* write to a key needs it, the
+# key shouldn't have a reducer.
 #
-# It is unwrapped only where there is a merge to go round. A plain key has none, and nor has the first
-# write to a key that starts unset. In both, the wrapper itself is stored:
+# `Overwrite` works only on a key that has a reducer and already has a value. An empty starting
+# value, such as 0, counts as a value. So it doesn't work on a key without a reducer, or as the
+# first write to a key that starts with no value. In both cases, LangGraph stores the `Overwrite`
+# object itself, instead of the value inside it:
 
 
 # %% id="overwrite-stored"
@@ -815,13 +880,13 @@ def reset_all(state: Resets) -> dict:
 in_a_row(Resets, [reset_all]).invoke({})
 
 # %% [markdown] exercise="load_van" kind="build" title="Load the van"
-# Parcels pile up in `waiting`, as a list of their weights, and `kilos` is their running sum. Finish
-# `load_van`, which takes the **first two** parcels, or as many as there are.
+# `waiting` is a list of the weights of the parcels that are waiting, and `kilos` is their sum.
+# Finish `load_van`, which takes the **first two** parcels, or all of them if there are fewer.
 #
-# - They join `sent`, after any parcels that it already holds.
-# - `waiting` and `kilos` are left describing only the parcels that stay behind.
+# - They are added to `sent`, after any parcels that it already holds.
+# - `waiting` and `kilos` then describe only the parcels that were not taken.
 #
-# After that, one more parcel arrives. Leave the schema as it is, and don't change a list in place.
+# After that, one more parcel arrives. Don't change the schema, and don't change a list in place.
 
 
 # %% starter
@@ -903,7 +968,7 @@ expect(trace(depot_graph, {"sent": [4]}), {"sent": [4], "waiting": [1], "kilos":
 
 # %% [markdown] hint
 # `items[:2]` is the first two items, and `items[2:]` is the rest. Wrap only the values that must
-# replace what is there. `sent` may already hold the parcels of an earlier van.
+# replace the old value. `sent` may already hold the parcels of an earlier van.
 
 
 # %% wrong fails="key:waiting"
@@ -948,19 +1013,20 @@ def late_parcel(state: Depot) -> dict:
     return {"waiting": state["waiting"] + [1], "kilos": state["kilos"] + 1}
 
 
-# %% right differs="Writes a negative number to `kilos` instead of an `Overwrite`, so the reducer subtracts the load. This relies on `kilos` being right already."
+# %% right differs="Writes a negative number to `kilos` instead of an `Overwrite`, so the reducer subtracts the load. This works only if `kilos` was right before."
 def load_van(state: Depot) -> dict:
     van = state["waiting"][:2]
     return {"sent": van, "waiting": Overwrite(state["waiting"][len(van) :]), "kilos": -sum(van)}
 
 
 # %% [markdown] id="mistakes"
-# ## Three quiet mistakes
+# ## Three mistakes that raise no error
 #
 # ### 1. `add` on a string
 #
-# `+` works on strings too, so LangGraph accepts `Annotated[str, operator.add]`. All is well while
-# the key is written once. The fault shows only on the day when something is tried a second time:
+# `+` works on strings too, so LangGraph accepts `Annotated[str, operator.add]`. The result is right
+# if the key is written only once. The bug shows when the key is written again, for example in a
+# retry:
 
 
 # %% id="string-add-shown"
@@ -984,8 +1050,8 @@ timeline(trace(in_a_row(Glued, [first_try, second_try]), {}))
 # - `title` is the short title, and `length` is its number of characters;
 # - `versions` is a list of every title so far, oldest first, after any in the input.
 #
-# Someone put `add` on every key that the nodes write. Fix the schema, and whichever writes no longer
-# fit it. Don't change a list in place.
+# Someone put `add` on every key that the nodes write. Fix the schema, and then any write that no
+# longer fits it. Don't change a list in place.
 
 
 # %% starter fails="string-add"
@@ -1068,11 +1134,11 @@ case("`length` is the number of characters in the short title")
 expect(run, {"length": 13})
 
 # %% [markdown] hint
-# Only one of the three keys is a history. The other two say how things stand now.
+# Only one of the three keys is a history. The other two hold a current value.
 
 # %% [markdown] hint
-# A history of strings is a list, so its type changes, and so does what `retitled` writes to it.
-# Don't forget `length`: the sum of two lengths means nothing.
+# A history of strings is a list. So its type must change, and so must the value that `retitled`
+# writes to it. Don't forget `length`: the sum of two lengths means nothing.
 
 
 # %% wrong fails="key:length"
@@ -1116,7 +1182,7 @@ def retitled(title: str) -> dict:
     return {"title": Overwrite(title), "length": Overwrite(len(title)), "versions": [title]}
 
 
-# %% right differs="Spells out two merge rules as lambdas. The one on `title` keeps the new value, which a key with no reducer does anyway, so you can leave it out."
+# %% right differs="Writes two merge rules as lambdas. The one on `title` keeps the new value. A key with no reducer does that too, so you can omit it."
 class Article(TypedDict):
     topic: str
     title: Annotated[str, lambda old, new: new]
@@ -1127,12 +1193,12 @@ class Article(TypedDict):
 # %% [markdown] id="in-place"
 # ### 2 and 3. Changing state in place, and returning the whole list
 #
-# A node gets its own copy of the state's dict, but **the lists and dicts inside it are not copies**.
-# `.append`, `.sort`, `.pop`, `.update` and `+=` change such a value *in place*, behind the graph's
-# back. This is called **mutation**.
+# A node gets its own copy of the state's dict, but **the lists and dicts inside it are not
+# copies**. `.append`, `.sort`, `.pop`, `.update` and `+=` change such a value *in place*. They
+# change the original, and the graph sees no write. This is called **mutation**.
 #
-# It often comes together with the mistake that you met in the last lesson, returning the whole list
-# to a key that adds. This node makes both:
+# It often comes together with a mistake from the last lesson: returning the whole list to a key
+# that adds. This node makes both mistakes:
 
 
 # %% id="in-place-node"
@@ -1147,7 +1213,7 @@ def finish(state: Job) -> dict:
 
 job_graph = in_a_row(Job, [finish])
 
-# %% [markdown] exercise="guess_job" kind="predict" title="Both at once"
+# %% [markdown] exercise="guess_job" kind="predict" title="Both mistakes at once"
 # What is the final state when `job_graph` runs on `{"log_messages": ["begun"]}`?
 
 # %% starter
@@ -1160,14 +1226,17 @@ guess_job = {"log_messages": ["begun", "done", "begun", "done"]}
 predicted(trace(job_graph, {"log_messages": ["begun"]}), guess_job)
 
 # %% [markdown] why
-# `.append` changed the graph's own list, so the *old* value is already `["begun", "done"]`. The node
-# then returns that same list, and the reducer adds it to itself. All that `finish` needed was
+# `.append` changed the graph's own list, so the *old* value is already `["begun", "done"]`. The
+# node then returns that same list, and the reducer adds it to itself. `finish` only needed
 # `return {"log_messages": ["done"]}`.
 
 # %% [markdown] id="reducer-in-place"
-# A reducer must not change its old value either. To let a router see a node's update, LangGraph
-# merges it once on trial, and then again for real. A reducer that works in place applies it twice.
-# This node runs **once**, and its router does nothing but end the run:
+# A reducer must not change its old value either, because LangGraph may call it twice for one write.
+# When a node has a router, the first call makes a temporary state for the router to read. The
+# second call makes the state that is kept. Both calls get the same old value. So a reducer that
+# changes it in place applies the write twice.
+#
+# This node runs **once**, and its router only ends the run:
 
 
 # %% id="reducer-in-place-shown"
@@ -1190,13 +1259,13 @@ builder.add_edge(START, "ring")
 builder.add_conditional_edges("ring", lambda state: END, [END])
 timeline(trace(builder.compile(), {}))
 
-# %% [markdown] exercise="race_results" kind="repair" title="The runners who finish twice"
-# `race_graph` takes the `times` one at a time. It should end with `times` empty, all of them in
-# `ranking` from fastest to slowest, and a line for each in `announced`, in the order given. Two
-# runners may have the same time.
+# %% [markdown] exercise="race_results" kind="repair" title="Results that appear twice"
+# `race_graph` takes the `times` one at a time. At the end, `times` should be empty. `ranking`
+# should hold all the times, from fastest to slowest. `announced` should hold a line for each, in
+# the order given. Two runners may have the same time.
 #
-# Values are changed in place in **three** spots. Mend them all, so that the caller's own list is
-# left as it was, too. `sorted(items)` returns a new list.
+# The code changes a value in place **three** times. Fix all three, so that the caller's own list is
+# not changed either. `sorted(items)` returns a new list.
 
 
 # %% starter fails="mutation"
@@ -1270,8 +1339,8 @@ expect(run, without=["mutation"])
 # same list a second name.
 
 # %% [markdown] hint
-# `times` has no reducer, so write what is left of it, as a slice. `announced` has one, so write only
-# the new line. The third spot is not in the node.
+# `times` has no reducer, so write the rest of it, as a slice. `announced` has one, so write only
+# the new line. The third change is not in the node.
 
 
 # %% wrong fails="mutation"
@@ -1312,19 +1381,20 @@ def cross_line(state: Race) -> dict:
 # %% [markdown] id="choosing"
 # ## Choosing a pattern
 #
-# Go down this table, and stop at the first row that describes the key in full.
+# Read this table from the top, and stop at the first row that fully describes the key.
 #
 # | The key is | Pattern | Declare it as | A node writes |
 # |---|---|---|---|
-# | a result of which only the latest matters | overwrite | `str`, `list`, `dict`, … | the whole value |
-# | a complete history, or a sum | add | `Annotated[list, operator.add]`, `Annotated[int, operator.add]` | only its own share |
+# | a result, and only the latest matters | overwrite | `str`, `list`, `dict`, … | the whole value |
+# | a complete history, or a sum | add | `Annotated[list, operator.add]`, `Annotated[int, operator.add]` | only what it adds |
 # | a dict that is filled entry by entry | merge | `Annotated[dict, operator.or_]` | only its own entries |
-# | anything with a rule: no repeats, the best, the last few | custom | `Annotated[type, your_function]` | a candidate |
+# | anything with a rule: no duplicates, the best, the last few | custom | `Annotated[type, your_function]` | a value that the rule may keep or drop |
 
-# %% [markdown] exercise="auction" kind="design" title="An auction from nothing"
-# Build `auction_graph`. Its input has `bids`, a list, which may be empty, of dicts such as
-# `{"bidder": "b7", "amount": 30}`. It handles **one bid per step**, in order, so make the loop out of
-# edges. This is an auction for a job of work, so low bids are best.
+# %% [markdown] exercise="auction" kind="design" title="Build a whole auction"
+# Build `auction_graph`. Its input has `bids`, a list of dicts such as
+# `{"bidder": "b7", "amount": 30}`. The list may be empty. The graph handles **one bid per step**,
+# in order, so make the loop with edges. The bidders offer to do a job for that amount, so the
+# lowest bid is the best.
 #
 # | Key | At the end it holds |
 # |---|---|
@@ -1334,10 +1404,11 @@ def cross_line(state: Race) -> dict:
 # | `bidders` | each bidder once, in the order of their first bids |
 # | `lowest` | the lowest amount ever bid; not set if there was no bid |
 #
-# With no bids, `amounts`, `latest` and `bidders` are empty. A caller who carries on from an earlier
-# run passes in the last four keys too, and your graph builds on them. Change nothing in place.
+# With no bids, `amounts`, `latest` and `bidders` are empty. To continue an earlier run, a caller
+# also passes the last four keys in the input. Your graph continues from those values. Change
+# nothing in place.
 #
-# Choose the patterns well, and the node needs no `if` at all.
+# With the right patterns, the node needs no `if` at all.
 
 # %% starter
 # Write the reducers, the schema, the node and the router, then build the graph.
@@ -1427,7 +1498,7 @@ case("A bid of 0 counts like any other")
 run = trace(auction_graph, {"bids": [bid("b7", 4), bid("b7", 0), bid("b2", 3)]})
 expect(run, {"amounts": [4, 0, 3], "latest": {"b7": 0, "b2": 3}, "lowest": 0})
 
-case("The graph builds on the results of an earlier run")
+case("The graph continues from the results of an earlier run")
 earlier = {"amounts": [6, 9], "latest": {"b3": 6, "b1": 9}, "bidders": ["b3", "b1"]}
 run = trace(auction_graph, {"bids": [bid("b3", 8), bid("b2", 7)], "lowest": 6, **earlier})
 expect(run, {"amounts": [6, 9, 8, 7], "latest": {"b3": 8, "b1": 9, "b2": 7}})
@@ -1438,14 +1509,15 @@ run = trace(auction_graph, {"bids": []})
 expect(run, {"amounts": [], "latest": {}, "bidders": [], "lowest": ABSENT})
 
 # %% hidden
-case("The graph builds on the results of an earlier run")
+case("The graph continues from the results of an earlier run")
 earlier = {"amounts": [9, 12], "latest": {"b5": 12}, "bidders": ["b5"], "lowest": 9}
 run = trace(auction_graph, {"bids": [bid("b1", 12), bid("b5", 15)], **earlier})
 expect(run, {"amounts": [9, 12, 12, 15], "lowest": 9})
 expect(run, {"latest": {"b5": 15, "b1": 12}, "bidders": ["b5", "b1"]})
 
 # %% [markdown] hint
-# Take each key down the table above. You will use every row, and the last one twice.
+# For each key, find its row in the table of patterns. You will use every row, and the last one
+# twice.
 
 # %% [markdown] hint
 # The node only reports the bid, once to each key, in the type that the key holds. Which key must not
@@ -1552,7 +1624,7 @@ def take_bid(state: Auction) -> dict:
     }
 
 
-# %% right differs="Uses one-line reducers and the example's `lower`. `dict.fromkeys` drops repeats and keeps the order, and `{**old, **new}` does what `operator.or_` does."
+# %% right differs="Uses one-line reducers and the example's `lower`. `dict.fromkeys` drops duplicates and keeps the order, and `{**old, **new}` does what `operator.or_` does."
 class Auction(TypedDict):
     bids: list[dict]
     amounts: Annotated[list, operator.add]
@@ -1568,12 +1640,12 @@ class Auction(TypedDict):
 # ## Recap
 #
 # - There are four patterns: **overwrite**, **add**, **merge** with `or_` (one level deep), and a
-#   **rule of your own**.
+#   **rule of your own**, which must return the new value.
 # - A key with a reducer starts at its type's empty value. With `| None` inside the `Annotated`, it
-#   starts unset.
-# - `Overwrite(value)` takes one write round the reducer.
+#   starts with no value, and its first write skips the reducer.
+# - `Overwrite(value)` makes one write bypass the reducer.
 # - Don't `add` strings. Don't change a value in place, in a node or in a reducer. Don't return the
 #   whole list to a key that adds.
 #
-# The most used custom reducer of all comes with LangGraph, and it looks after conversations.
-# Next: [05 · Messages](05_messages_state.ipynb).
+# LangGraph includes a reducer of its own for conversations. Next: [05 ·
+# Messages](05_messages_state.ipynb).
