@@ -1,0 +1,231 @@
+"""Makes a problem from a seed. Every expected value comes from running the answer in LangGraph."""
+
+import ast
+import contextlib
+import linecache
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from types import ModuleType
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from langchain_core.messages import BaseMessage
+
+from statelab.checking.matching import ABSENT, matches
+from statelab.locale import say
+from statelab.problems.design import Design, Mistake, Requirement, Shape
+from statelab.problems.model import GUESS, Case, Kind, Problem
+from statelab.problems.source import imports_for, literal, script_source
+from statelab.run import Run, trace
+
+MAX_DRAWS = 50  # of hidden data, until it differs from the visible
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).parent / "shapes"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters["literal"] = literal
+
+
+def draw_design(shape: Shape, seed: str) -> Design:
+    return shape.design(_random(seed, "design"))
+
+
+def code_of(shape: Shape, design: Design, mistake: str = "", *, is_blank: bool = False) -> str:
+    """The answer; or the same with a mistake planted, or with the learner's part left out."""
+    template = _templates.get_template(f"{shape.topic}/{shape.name}.py.jinja")
+    return template.render(**design.names, **design.values, mistake=mistake, blank=is_blank).strip()
+
+
+def make_problem(shape: Shape, kind: Kind, seed: str, finding: str = "") -> Problem:
+    """In the current language. A repair gets a mistake with that finding, if the shape has one."""
+    design = draw_design(shape, seed)
+    answer = code_of(shape, design)
+    with running(answer) as names:
+        drawn = [_draw_cases(shape, design, each, seed, names) for each in design.requirements]
+        cases, hidden = zip(*drawn, strict=True)
+        imports = imports_for([case.script for case in (*cases, *hidden)])
+        described = f"{design.story}\n\n{design.rules}"
+        problem = Problem(
+            shape.topic,
+            shape.name,
+            kind,
+            design.title,
+            prompt=f"{described}\n\n{design.task}",
+            starter=code_of(shape, design, is_blank=True),
+            answer=answer,
+            graph=design.graph,
+            imports=imports,
+            cases=cases,
+            hidden=hidden,
+            hints=design.hints,
+        )
+        if kind == "predict":
+            return _as_prediction(problem, design, _random(seed, "case"), names)
+    if kind == "build":
+        return problem
+    wanted = [each for each in design.mistakes if each.finding == finding and finding]
+    mistake = _random(seed, "mistake").choice(wanted or design.mistakes)
+    return with_mistake(problem, shape, design, mistake)
+
+
+def with_mistake(problem: Problem, shape: Shape, design: Design, mistake: Mistake) -> Problem:
+    starter = code_of(shape, design, mistake.name)
+    with running(starter) as names:
+        symptoms = (_symptom(case, _run(case.script, names)) for case in problem.cases)
+        symptom = next(filter(None, symptoms))
+    prompt = "\n\n".join([design.story, design.rules, say("problems.repair.lead"), symptom])
+    return replace(
+        problem,
+        kind="repair",
+        prompt=f"{prompt}\n\n{say('problems.repair.task')}",
+        starter=starter,
+        hints=mistake.hints,
+        finding=mistake.finding,
+    )
+
+
+@contextlib.contextmanager
+def running(code: str) -> Iterator[dict[str, Any]]:
+    """The names that the code binds. As in a notebook, its module and its source can be found."""
+    module = ModuleType(f"_statelab_problem_{id(code)}_{len(sys.modules)}")
+    file = f"<{module.__name__}>"
+    sys.modules[module.__name__] = module
+    linecache.cache[file] = (len(code), None, code.splitlines(keepends=True), file)
+    try:
+        exec(compile(code, file, "exec", dont_inherit=True), vars(module))
+        yield vars(module)
+    finally:
+        del sys.modules[module.__name__]
+        linecache.cache.pop(file, None)
+
+
+def _random(seed: str, purpose: str) -> Random:
+    """A text is hashed to seed it, so the paper's numbers say nothing about the hidden ones."""
+    return Random(f"{purpose}/{seed}")
+
+
+def _draw_cases(
+    shape: Shape, design: Design, requirement: Requirement, seed: str, names: dict[str, Any]
+) -> tuple[Case, Case]:
+    def draw(purpose: str) -> Case:
+        calls = requirement.draw(
+            _random(seed, f"{purpose} {design.requirements.index(requirement)}")
+        )
+        script = script_source(design.graph, calls, shape.has_checkpointer)
+        run = _run(script, names)
+        if run.error:
+            raise run.error
+        return Case(
+            requirement.text,
+            script,
+            literal({key: _plain(run.state[key]) for key in requirement.keys}),
+            tuple(run.visited) if requirement.visited else None,
+            tuple(_waiting(run)) if requirement.waiting else None,
+        )
+
+    visible = draw("visible")
+    others = (draw(f"hidden {number}") for number in range(MAX_DRAWS))
+    return visible, next(case for case in others if case.script != visible.script)
+
+
+def _run(script: str, names: dict[str, Any]) -> Run:
+    own = {**names, "trace": trace}
+    exec(f"{imports_for([script])}\n{script}", own)
+    run: Run = own["run"]
+    return run
+
+
+def _plain(value: Any) -> Any:
+    """With each message as the pair that `expect` takes for it."""
+    match value:
+        case BaseMessage():
+            return value.type, str(value.text)
+        case list():
+            return list(map(_plain, value))
+        case dict():
+            return {key: _plain(each) for key, each in value.items()}
+    return value
+
+
+def _waiting(run: Run) -> list[str]:
+    return sorted(run._recording.waiting) if run.status == "paused" else []
+
+
+def _symptom(case: Case, run: Run) -> str:
+    """What a user of the graph would see go wrong. Empty if nothing does."""
+    if (cause := _difference(case, run)) is None:
+        return ""
+    return f"```python\n{_as_used(case.script)}\n```\n\n{cause}"
+
+
+def _difference(case: Case, run: Run) -> str | None:
+    if run.error:
+        return say("problems.symptom.raises", error=type(run.error).__name__)
+    if case.waiting is not None and list(case.waiting) != _waiting(run):
+        entry = "no_pause" if not _waiting(run) else "other_pause" if case.waiting else "pause"
+        shown = {"expected": ", ".join(case.waiting), "actual": ", ".join(_waiting(run))}
+        return say(f"problems.symptom.{entry}", **shown)
+    state = run.state or {}
+    for key, expected in ast.literal_eval(case.state).items():
+        if key not in state:
+            return say("problems.symptom.absent", key=key, expected=literal(expected))
+        if not matches(expected, state.get(key, ABSENT)):
+            shown = {"expected": literal(expected), "actual": _shown(state[key])}
+            return say("problems.symptom.differs", key=key, **shown)
+    if case.visited is not None and list(case.visited) != run.visited:
+        shown = {"expected": " → ".join(case.visited), "actual": " → ".join(run.visited)}
+        return say("problems.symptom.path", **shown)
+    return None
+
+
+def _shown(value: Any) -> str:
+    try:
+        return literal(_plain(value))
+    except TypeError:
+        return repr(value)
+
+
+def _as_used(script: str) -> str:
+    """Without the course's `trace`, as an app would call the graph."""
+    return re.sub(r"(?:run = )?trace\((\s*)(\w+),\s+", r"\2.invoke(\1", script)
+
+
+def _as_prediction(problem: Problem, design: Design, rng: Random, names: dict[str, Any]) -> Problem:
+    """Of a run that is worth working out: one of the longer ones."""
+    runs = {case: _run(case.script, names) for case in problem.cases}
+    done = [case for case, run in runs.items() if run.status == "done"]
+    longest = sorted(done, key=lambda case: (case.script.count("trace("), len(runs[case].visited)))
+    case = rng.choice(longest[-3:])
+    state = _plain(runs[case].state)
+    prompt = [
+        design.story,
+        say("problems.predict.lead"),
+        f"```python\n{_as_used(case.script)}\n```",
+    ]
+    prompt.append(say("problems.predict.task", guess=GUESS))
+    if state != runs[case].state:
+        prompt.append(say("problems.predict.messages"))
+
+    def guess(values: dict[str, str]) -> str:
+        lines = (f"    {literal(key)}: {value}," for key, value in values.items())
+        return "\n".join([f"{GUESS} = {{", *lines, "}"])
+
+    return replace(
+        problem,
+        prompt="\n\n".join(prompt),
+        given=problem.answer,
+        starter=guess(dict.fromkeys(state, "...")),
+        answer=guess({key: literal(value) for key, value in state.items()}),
+        imports=imports_for([case.script]),
+        cases=(case,),
+        hidden=(),
+        hints=(say("problems.predict.hint"),),
+    )

@@ -1,0 +1,1 @@
+"""The shapes of graph for problems on parallel writes."""
