@@ -1,15 +1,16 @@
-# %% [markdown] id="intro" minutes=75 teaches="add_messages and MessagesState: edit, trim, call tools, and keep the prompt out of state"
+# %% [markdown] id="intro" minutes=105 teaches="add_messages and MessagesState: edit, trim, call tools, and keep the prompt out of state"
 # # 05 · Messages in state
 #
 # "Is there any tea?" "Yes, four tins." "How much is it?" A chat model can answer that last question
-# only if it is sent the first two lines again. It remembers nothing, so the conversation has to
-# live in your state.
+# only if it is sent the first two lines again. It remembers nothing, so you must keep the
+# conversation in your state.
 #
-# A conversation mostly grows. But sometimes you must correct a line, hide a secret, or drop the
-# oldest part, and `operator.add` can do none of that. By the end of this lesson you can:
+# Most of the time, you only add to a conversation. But sometimes you must correct a message, hide a
+# secret, or remove the oldest part. `operator.add` can't do any of that. By the end of this lesson
+# you can:
 #
 # - add, replace and remove messages with `add_messages`;
-# - tell what belongs in the conversation from what belongs only in the prompt;
+# - decide what belongs in the conversation, and what belongs only in the prompt;
 # - build the loop in which a model calls tools.
 
 # %% [markdown] id="messages"
@@ -18,9 +19,9 @@
 # A **message** is an object whose `.type` says who speaks: `"human"`, `"ai"`, `"system"` (your
 # instructions) or `"tool"`. A **chat model** takes a list of messages and returns one `AIMessage`.
 #
-# Our model follows a script, so that it is free and always gives the same reply. You call it just
-# as you would call a real one. This script is a function that reports what the model was sent.
-# (The `for` inside `join` is a loop in one line: it makes a piece of text for each message.)
+# Our model follows a script, so it costs nothing and always gives the same reply. You call it in
+# the same way as a real model. This script is a function that reports what the model was sent. (The
+# `for` inside `join` is a loop in one line: it makes a piece of text for each message.)
 
 # %% id="mirror"
 import operator
@@ -48,8 +49,8 @@ mirror = ScriptedChatModel(report)
 mirror.invoke([SystemMessage("Be brief."), HumanMessage("Any tea?")]).text
 
 # %% [markdown] id="text"
-# Read a message's words with **`.text`**. Its `.content` is sometimes a string, and sometimes a
-# list of blocks, such as text and pictures. `.text` is always a string. Older code calls it as
+# Read a message's text with **`.text`**. Its `.content` is sometimes a string, and sometimes a list
+# of blocks, such as text and pictures. `.text` is always a string. Older code calls it as
 # `.text()`, which is now deprecated.
 
 # %% id="text-shown"
@@ -58,9 +59,9 @@ print(blocks.content)
 print(blocks.text)
 
 # %% [markdown] exercise="last_question" kind="build" title="What was the question?"
-# Finish `find_question`, which writes the words of the **latest human message** to `question`, as
-# a string. There is always a human message, but other messages may come after it. Leave `messages`
-# as it is.
+# Finish `find_question`. It writes the text of the **latest human message** to `question`, as a
+# string. There is always a human message, but other messages may come after it. Leave `messages` as
+# it is.
 
 
 # %% starter
@@ -83,7 +84,7 @@ def find_question(state: Inbox) -> dict:
 
 
 # %% check points=1
-case("`question` holds the words of the latest human message")
+case("`question` holds the text of the latest human message")
 said = [HumanMessage("Hello"), AIMessage("Hi!"), HumanMessage("Any jam?")]
 expect(trace(inbox_graph, {"messages": said}), {"question": "Any jam?"})
 
@@ -98,7 +99,7 @@ expect(run, {"question": "Any rice?"})
 case("`messages` is left as it is")
 expect(run, {"messages": said}, without=["mutation"])
 
-case("A message made of blocks gives its words as one string")
+case("A message made of blocks gives its text as one string")
 said = [HumanMessage([{"type": "text", "text": "Any "}, {"type": "text", "text": "milk?"}])]
 expect(trace(inbox_graph, {"messages": said}), {"question": "Any milk?"})
 
@@ -107,16 +108,16 @@ case("Other messages may come after the human one")
 said = [HumanMessage("Price?"), AIMessage("Wait."), AIMessage("Nearly."), SystemMessage("Go.")]
 expect(trace(inbox_graph, {"messages": said}), {"question": "Price?"})
 
-case("A message made of blocks gives its words as one string")
+case("A message made of blocks gives its text as one string")
 said = [SystemMessage("Be kind."), HumanMessage([{"type": "text", "text": "Open today?"}])]
 expect(trace(inbox_graph, {"messages": said}), {"question": "Open today?"})
 
 # %% [markdown] hint
-# Don't count on a position in the list. Look at each message's `.type`.
+# The message can be at any position in the list. Look at each message's `.type`.
 
 # %% [markdown] hint
 # Collect the human messages in a list, and take its last item. Which of `.content` and `.text` is
-# sure to be a string?
+# always a string?
 
 
 # %% wrong fails="key:question"
@@ -145,7 +146,7 @@ def find_question(state: Inbox) -> dict:
     return {"question": [m.text for m in state["messages"] if m.type not in ("ai", "system")][-1]}
 
 
-# %% right differs="Walks back from the end, and stops at the first `HumanMessage`. It builds no list, and doesn't read the older messages."
+# %% right differs="Searches backwards from the end, and stops at the first `HumanMessage`. It builds no list, and doesn't read the older messages."
 def find_question(state: Inbox) -> dict:
     for message in reversed(state["messages"]):
         if isinstance(message, HumanMessage):
@@ -153,15 +154,34 @@ def find_question(state: Inbox) -> dict:
     return {}
 
 
+# %% [markdown] id="lost-history"
+# ## A conversation needs a reducer
+#
+# A write to a key with no reducer replaces the key's whole value. Here the node returns one reply,
+# and the three earlier messages are lost. No error is raised, but the timeline shows the finding
+# `lost-history`. The fix is to give `messages` a reducer.
+
+
+# %% id="lost-history-shown"
+class NoReducer(TypedDict):
+    messages: list
+
+
+def tell_price(state: NoReducer) -> dict:
+    return {"messages": [AIMessage("A tin costs 3.")]}
+
+
+three_messages = [HumanMessage("Any tea?"), AIMessage("Yes."), HumanMessage("How much?")]
+timeline(trace(in_a_row(NoReducer, [tell_price]), {"messages": three_messages}), step=1)
+
 # %% [markdown] id="add-messages"
 # ## `add_messages` is more than `left + right`
 #
-# With no reducer, each reply would wipe the conversation. So `messages` needs one, and LangGraph
-# has one made for it: `add_messages`.
+# LangGraph has a reducer for conversations: `add_messages`.
 #
-# You may read that it is just `left + right`. Let's put the two side by side. The second node
-# corrects the first one's message, by writing another with the **same `id`**. (`step=-1` opens the
-# timeline at its last step.)
+# It is not true that `add_messages` is just `left + right`. Run A uses `left + right`, and run B
+# uses `add_messages`. The second node corrects the first node's message, by writing another message
+# with the **same `id`**. (`step=-1` opens the timeline at its last step.)
 
 # %% id="two-reducers"
 from langgraph.graph.message import add_messages
@@ -195,12 +215,13 @@ timeline(
 )
 
 # %% [markdown] id="three-rules"
-# For each message in a write, `add_messages`:
+# For each message in a write, `add_messages` does three things:
 #
-# 1. **converts** it, if it is shorthand such as `("human", "Hi")`, a dict with a `role`, or a bare
-#    string, which counts as human;
-# 2. gives it a new, random **id**, if it has none;
-# 3. **replaces** the old message with that id, where it stands. If there is none, it appends.
+# 1. It **converts** a short form to a message. The short forms are a pair such as
+#    `("human", "Hi")`, a dict with a `role`, and a plain string, which counts as human.
+# 2. It gives the message a new, random **id**, if it has none.
+# 3. It **replaces** the old message that has the same id, in the same position. If there is none,
+#    it **appends** the message.
 #
 # A reducer is only a function, so you can call it and see the first two:
 
@@ -210,7 +231,15 @@ shorthand = [("human", "Hi"), {"role": "assistant", "content": "Hello!"}, "Any t
 for message in add_messages([], shorthand):
     print(message.id, message.type, message.text)
 
-# %% [markdown] exercise="guess_ids" kind="predict" title="Same words, same id"
+# %% [markdown] id="by-id"
+# So the id decides what a write does. The figure shows the two writes of run B. Its last row shows
+# a third kind of write, which removes a message. You will use that later in this lesson.
+
+# %% [markdown] id="by-id-figure" figure="messages_by_id"
+# The conversation starts with one human message. A message with the new id "quote" is appended. A
+# second message with that id replaces the first, and a RemoveMessage with that id removes it.
+
+# %% [markdown] exercise="guess_ids" kind="predict" title="Same text, same id"
 # What does `messages` hold at the end? Write each message as a pair, such as `("ai", "Tea")`.
 #
 # ```python
@@ -234,12 +263,12 @@ said = [HumanMessage("Tea", id="1"), AIMessage("Milk?", id="2")]
 predicted(trace(in_a_row(Merged, [amend]), {"messages": said}), guess_ids)
 
 # %% [markdown] why
-# Only ids are compared, never words. The second "Milk?" has no id, so it gets a new one and is
-# appended. "Coffee" has the id of "Tea", so it takes that place, at the front.
+# The reducer compares only ids, never text. The second "Milk?" has no id, so it gets a new one and
+# is appended. "Coffee" has the id of "Tea", so it replaces "Tea" at the front.
 
 # %% [markdown] id="resending"
-# You may also read that a node can return the whole conversation and do no harm. That is true only
-# of the real `add_messages`, where each old message replaces itself:
+# Can a node safely return the whole conversation? With `left + right`, it can't: the old messages
+# are added again. With `add_messages`, it can, because each old message replaces itself:
 
 
 # %% id="resending-shown"
@@ -251,15 +280,16 @@ print(report(in_a_row(Joined, [resend]).invoke(asking)["messages"]))
 print(report(in_a_row(Merged, [resend]).invoke(asking)["messages"]))
 
 # %% [markdown] id="only-new"
-# Even so, return only what is new. It is less work for the graph, and a reader can see what the
-# node adds.
+# It is still better to return only the new messages. That is less work for the graph, and a reader
+# can see what the node adds.
 
-# %% [markdown] exercise="placeholder" kind="repair" title="One moment…"
-# `hold_on` shows a placeholder while a parcel is looked up. Then `deliver` should put the real
-# reply **in its place**, but the placeholder stays. Mend that. `hold_on` must still show it.
+# %% [markdown] exercise="placeholder" kind="repair" title="Replace a placeholder"
+# `hold_on` shows a placeholder, a temporary message, while the graph searches for a parcel. Then
+# `deliver` should **replace it** with the real reply. But the placeholder stays. Fix that.
+# `hold_on` must still show the placeholder.
 #
-# The input may be the conversation that an earlier run ended with, and its replies must stay.
-# Neither node may change the state in place.
+# The input may be the final conversation of an earlier run, and its replies must stay. Neither node
+# may change the state in place.
 
 
 # %% starter fails="key:messages"
@@ -325,7 +355,8 @@ run = trace(parcel_graph, {"messages": said, "place": "door"})
 expect(run, {"messages": [*turn, ("human", "And now?"), ("ai", "At the door.")]})
 
 # %% [markdown] hint
-# Replacing takes two things: a reducer that looks at ids, and two messages that share one.
+# To replace a message, you need two things: a reducer that compares ids, and two messages with the
+# same id.
 
 # %% [markdown] hint
 # A fixed id such as `"reply"` works once, but the next turn would replace this turn's reply. The
@@ -367,7 +398,7 @@ def deliver(state: Parcel) -> dict:
     return {}
 
 
-# %% right differs="Passes, but makes its own id from the number of messages. If messages are ever removed, an id can come up again and replace an older reply."
+# %% right differs="Passes, but makes its own id from the number of messages. If messages are ever removed, the same id can be made again, and replace an older reply."
 def hold_on(state: Parcel) -> dict:
     return {"messages": [AIMessage("One moment…", id=f"reply-{len(state['messages'])}")]}
 
@@ -380,12 +411,13 @@ def deliver(state: Parcel) -> dict:
 # %% [markdown] id="messages-state"
 # ## `MessagesState`, and keys of your own
 #
-# This key is so common that LangGraph has a ready schema with just that one line: `MessagesState`.
-# Name it in the parentheses, in place of `TypedDict`, and your schema **extends** it: it has
-# `messages` as well as your own keys. Each of those still has its own merge rule.
+# This key is so common that LangGraph has a built-in schema with just that one key:
+# `MessagesState`. Write its name in the parentheses, instead of `TypedDict`. Your schema then
+# **extends** it: it has `messages` and your own keys. Each of your keys still has its own merge
+# rule.
 #
-# Here are two turns of a chatbot. The graph forgets everything between runs, so we pass the first
-# turn's state back in. Lesson 10 has LangGraph do that for you.
+# Here are two turns of a chatbot. The graph keeps nothing between runs, so we pass the first turn's
+# state as input to the second. In lesson 10, LangGraph does that for you.
 
 # %% id="chatbot"
 from langgraph.graph import MessagesState
@@ -409,17 +441,18 @@ next_turn = {**so_far, "messages": [*so_far["messages"], ("human", "How much is 
 timeline(trace(chatbot, next_turn), step=-1)
 
 # %% [markdown] id="real-model"
-# `chat_model` gives a scripted model too, here with a list of replies. To try a real one, set the
-# environment variable `STATELAB_MODEL` to a name such as `ollama:llama3.2` before you start
-# JupyterLab, and install that provider's LangChain package. The checks always use a script.
+# `chat_model` also returns a scripted model. Here its script is a list of replies. To try a real
+# model, install its provider's LangChain package. Then set the environment variable
+# `STATELAB_MODEL` to a name such as `ollama:llama3.2`, before you start JupyterLab. The checks
+# always use a script.
 
-# %% [markdown] exercise="redact" kind="design" title="Keep the secret out"
+# %% [markdown] exercise="redact" kind="design" title="Hide a secret"
 # People paste passwords into chats. Write the schema `Guarded` and the node `redact`:
 #
 # - `secret` is a string in the input.
 # - Wherever the secret appears in the `.text` of a **human** message, it becomes `***`. The message
 #   keeps its id and its position in `messages`. Other messages stay as they are.
-# - `redactions` counts the messages changed, on top of any count in the input.
+# - `redactions` is the number of messages changed, added to any count in the input.
 #
 # Write new messages, and don't change the old ones in place. `"a b".replace("b", "c")` is `"a c"`.
 
@@ -476,11 +509,11 @@ expect(run, {"redactions": 2})
 run = trace(guard_graph, {"messages": [HumanMessage("OAK")], "secret": "oak"})
 expect(run, {"redactions": 0})
 
-case("The count goes on top of any count in the input")
+case("The count is added to any count in the input")
 run = trace(guard_graph, {"messages": [HumanMessage("oak")], "secret": "oak", "redactions": 3})
 expect(run, {"redactions": 4})
 
-case("The same rules hold for messages made of blocks")
+case("The same rules apply to messages made of blocks")
 said = [HumanMessage([{"type": "text", "text": text}]) for text in ["My oak", "Thanks"]]
 run = trace(guard_graph, {"messages": said, "secret": "oak"})
 expect(run, {"messages": [("human", "My ***"), said[1]], "redactions": 1})
@@ -494,17 +527,17 @@ expect(run, {"messages": [("human", "***, ***"), ..., ("human", "My ***")]})
 case("Other messages stay as they are")
 expect(run, {"messages": [..., ("ai", "A fig?"), ...]})
 
-case("The count goes on top of any count in the input")
+case("The count is added to any count in the input")
 expect(run, {"redactions": 7})
 
-case("The same rules hold for messages made of blocks")
+case("The same rules apply to messages made of blocks")
 said = [HumanMessage([{"type": "text", "text": "Try kiwi9"}])]
 run = trace(guard_graph, {"messages": said, "secret": "kiwi9"})
 expect(run, {"messages": [("human", "Try ***")], "redactions": 1})
 
 # %% [markdown] hint
-# The schema needs three keys, and one of them comes with `MessagesState`. Which of the other two
-# builds up?
+# The schema needs three keys, and one of them comes from `MessagesState`. Which of the other two
+# accumulates?
 
 # %% [markdown] hint
 # Make a list of just the corrected messages, each with the id of the one that it replaces. Its
@@ -587,11 +620,12 @@ def redact(state: Guarded) -> dict:
 # %% [markdown] id="system"
 # ## The system prompt stays out of state
 #
-# The **prompt** is the list that you send to the model. The **conversation** is what you store.
-# They need not be the same list.
+# The **prompt** is the list that you send to the model. The **conversation** is the list that you
+# store. They can be different lists.
 #
-# A system message is your instruction for this one call, and nobody said it in the chat. Store it,
-# and it lands after the question, piles up turn by turn, and outlives your change of mind:
+# A system message is your instruction for one call. Nobody said it in the chat. If a node stores
+# it, there are three problems. It comes after the question. Each turn adds another one. And the old
+# instruction stays when you change it:
 
 
 # %% id="system-shown"
@@ -609,9 +643,9 @@ said = [*so_far["messages"], ("ai", "Salut"), ("human", "Bye")]
 timeline(trace(rule_graph, {"messages": said, "language": "Korean"}), step=-1)
 
 # %% [markdown] exercise="system_prompt" kind="repair" title="Sent, but not stored"
-# `tutor` should send `mirror` its rule **first**, and then the whole conversation. The state should
-# gain the reply and nothing else. As `mirror` reports its prompt, the reply shows what was sent.
-# Don't change the state in place.
+# `tutor` should send `mirror` its rule **first**, and then the whole conversation. Only the reply
+# should be added to the state. `mirror` reports its prompt, so the reply shows what was sent. Don't
+# change the state in place.
 
 
 # %% starter fails="key:messages"
@@ -631,7 +665,7 @@ def tutor(state: Tutoring) -> dict:
 
 
 # %% check points=1
-case("The state gains the reply and nothing else")
+case("Only the reply is added to the state")
 run = trace(tutor_graph, {"messages": [("human", "Hi")], "language": "French"})
 expect(run, {"messages": [("human", "Hi"), ("ai", ...)]})
 
@@ -659,7 +693,7 @@ reply = ("ai", "system: Answer in Welsh. | human: One | ai: Un | human: Two")
 expect(run, {"messages": [*said, reply]})
 
 # %% [markdown] hint
-# There are two lists to mend: the one given to `invoke`, and the one returned.
+# There are two lists to fix: the one given to `invoke`, and the one returned.
 
 # %% [markdown] hint
 # Build the prompt as a new list, with the rule in front of all the messages. `.insert` would change
@@ -687,9 +721,10 @@ def tutor(state: Tutoring) -> dict:
 # %% [markdown] id="removing" new_sitting
 # ## Removing and trimming
 #
-# A model can read only so much, and you pay for every word that it reads. So a long conversation
-# has to be cut. To delete a message, write a `RemoveMessage` with its id. The reducer takes that as
-# an order, and doesn't store it. An id that isn't there is an error.
+# A model can read only a limited amount of text, and you pay for all that it reads. So you must
+# **trim** a long conversation: make it shorter. To remove a message, write a `RemoveMessage` with
+# its id. The reducer removes that message, and doesn't store the `RemoveMessage`. If no message has
+# that id, it raises an error.
 
 # %% id="removing-shown"
 from langchain_core.messages import RemoveMessage
@@ -702,11 +737,11 @@ def take_back(state: MessagesState) -> dict:
 four = [("human", "Tea?"), ("ai", "Yes."), ("human", "Jam?"), ("ai", "No.")]
 timeline(trace(in_a_row(MessagesState, [take_back]), {"messages": four}), step=-1)
 
-# %% [markdown] exercise="keep_last" kind="repair" title="The trim that trims nothing"
-# `forget` should leave only the last `keep` messages in the state. It raises no error, and it
-# forgets nothing. Mend the node, and leave the schema as it is.
+# %% [markdown] exercise="keep_last" kind="repair" title="No message is removed"
+# `forget` should leave only the last `keep` messages in the state. It raises no error, but it
+# removes nothing. Fix the node, and leave the schema as it is.
 #
-# `keep` may be 0, or more than there are messages. Don't change the state in place.
+# `keep` may be 0, or more than the number of messages. Don't change the state in place.
 
 
 # %% starter fails="not-trimmed"
@@ -763,11 +798,12 @@ case("Nothing is removed if there are `keep` messages or fewer")
 expect(trace(window_graph, {"messages": said, "keep": 4}), {"messages": said})
 
 # %% [markdown] hint
-# Each message that `forget` returns only replaces itself. Say which messages should **go**.
+# Each message that `forget` returns only replaces itself. Tell the reducer which messages to
+# **remove**.
 
 # %% [markdown] hint
-# Work out how many are too many, and remove that many from the front. Mind the slices: `[:-0]` is
-# empty, and a negative count slices from the other end.
+# Calculate how many extra messages there are, and remove that many from the front. Be careful with
+# slices: `[:-0]` is empty, and a negative number counts from the other end.
 
 
 # %% wrong fails="key:messages"
@@ -813,13 +849,13 @@ def forget(state: Window) -> dict:
 window_graph = in_a_row(Window, [forget])
 
 # %% [markdown] id="trim"
-# There are two more ways to cut:
+# There are two more ways to make a conversation shorter:
 #
 # - The special id `REMOVE_ALL_MESSAGES` removes everything. Messages after it in the same write
 #   become the new conversation.
 # - `trim_messages` only returns a shorter list. Use it for the **prompt**, when the state should
-#   keep the full record. With `token_counter=len` it counts messages, and `start_on="human"` keeps
-#   it from starting in the middle of a turn.
+#   keep all the messages. With `token_counter=len`, it counts messages. With `start_on="human"`,
+#   the result doesn't start in the middle of a turn.
 
 # %% id="trim-shown"
 from langchain_core.messages import trim_messages
@@ -832,10 +868,11 @@ print(report(add_messages(history, restart)))
 print(report(trim_messages(history, max_tokens=3, token_counter=len, start_on="human")))
 print(report(history))
 
-# %% [markdown] exercise="compact" kind="build" title="Fold the past into one line"
-# Finish `compact`. It keeps the latest turn: the last human message, and all that follows it.
-# Whatever came before gives way to **one AI message at the front**, which says how many messages it
-# stands for, as in `"Earlier messages: 4"`. A real agent would have a model write a summary here.
+# %% [markdown] exercise="compact" kind="build" title="Replace old messages with a summary"
+# Finish `compact`. It keeps the latest turn: the last human message, and all messages after it. It
+# replaces all earlier messages with **one AI message at the front**. That message says how many
+# messages it replaces, as in `"Earlier messages: 4"`. A real agent would ask a model to write a
+# summary here.
 #
 # There is always a human message. If nothing comes before the last one, change nothing. Never
 # change the state in place.
@@ -868,7 +905,7 @@ expect(run, {"messages": [("ai", ...), ("human", "Jam?"), ("ai", "No.")]})
 case("The state is not changed in place")
 expect(run, without=["mutation"])
 
-case("That message says how many messages it stands for")
+case("That message says how many messages it replaces")
 expect(run, {"messages": [("ai", "Earlier messages: 2"), ..., ...]})
 run = trace(compact_graph, {"messages": [("ai", "Welcome."), *said]})
 expect(run, {"messages": [("ai", "Earlier messages: 3"), ..., ...]})
@@ -909,8 +946,9 @@ expect(trace(compact_graph, {"messages": said[3:]}), {"messages": said[3:]})
 # `for index, message in enumerate(messages):` gives you each position along with its message.
 
 # %% [markdown] hint
-# A message with a new id always goes to the end. To get one to the front, either give it the id of
-# the message that is there now, or remove everything and write the list that you want.
+# A message with a new id always goes to the end. There are two ways to put one at the front. Give
+# it the id of the message that is there now. Or remove everything, and write the list that you
+# want.
 
 
 # %% wrong fails="key:messages"
@@ -955,20 +993,20 @@ def compact(state: MessagesState) -> dict:
 
 
 # %% [markdown] id="where"
-# ## Where does the history live?
+# ## Where to keep the history
 #
 # A web service often gets the earlier turns inside each request, as in `query` below. You can leave
 # them there, or move them to `messages`.
 #
 # | | Inside `query` | In `messages` |
 # |---|---|---|
-# | Suits | one question, one answer | many turns, or tools |
-# | To add a turn | rebuild the whole query, and so rewrite the input | return one message |
+# | Good for | one question, one answer | many turns, or tools |
+# | To add a turn | build the whole query again, and overwrite the input | return one message |
 # | To edit or trim | your own code | ids and `RemoveMessage` |
 #
-# Both work, and switching costs a line of the schema and a few nodes. The trouble starts when you
-# have **both**. This node reads its history from `query`, and writes its reply to `messages`. On the
-# second turn, the model is sent nothing of the first:
+# Either place works. To switch later, you change one line of the schema and a few nodes. But using
+# **both** causes bugs. This node reads its history from `query`, and writes its reply to
+# `messages`. So on the second turn, the model is not sent the first turn:
 
 
 # %% id="where-shown"
@@ -989,7 +1027,7 @@ turn_2 = query_graph.invoke({**turn_1, "query": {**query, "text": "Why so much?"
 print("Turn 1 sent:", turn_1["messages"][-1].text)
 print("Turn 2 sent:", turn_2["messages"][-1].text)
 
-# %% [markdown] exercise="one_home" kind="build" title="One home for the history"
+# %% [markdown] exercise="one_home" kind="build" title="Keep the history in one place"
 # Finish `unpack`, the first node of a service. Afterwards:
 #
 # - `messages` holds the query's `history`, and then its `text` as a human message;
@@ -1056,7 +1094,7 @@ expect(run, {"query": {"text": "Hi", "shop": 2}})
 # Write both keys. `add_messages` converts the pairs for you, and `query` is simply replaced.
 
 # %% [markdown] hint
-# `dict(state["query"])` is a copy, from which you may safely `.pop("history", [])`.
+# `dict(state["query"])` is a copy, so it is safe to call `.pop("history", [])` on it.
 
 
 # %% wrong fails="mutation"
@@ -1091,15 +1129,15 @@ def unpack(state: Request) -> dict:
     return {"query": rest, "messages": earlier + [HumanMessage(rest["text"])]}
 
 
-# %% [markdown] id="tools"
-# ## Tools talk through messages too
+# %% [markdown] id="tools" new_sitting
+# ## Tool calls and results are messages too
 #
-# A **tool** is a function that a model may ask you to run. `bind_tools` tells the model each one's
-# name, its parameters, and its description in triple quotes. The model runs nothing itself. It
-# replies with an `AIMessage` whose `.tool_calls` list says what it wants.
+# A **tool** is a function that a model may ask you to run. `bind_tools` tells the model each tool's
+# name, its parameters, and its description in triple quotes. The model doesn't run the tool itself.
+# It replies with an `AIMessage`, whose `.tool_calls` list says what it wants you to run.
 #
 # Our scripted shop assistant asks for the stock of each word in the question, one at a time. Then
-# it replies with the results. In a script, a dict stands for a tool call, and a string for a reply.
+# it replies with the results. In a script, a dict means a tool call, and a string means a reply.
 
 
 # %% id="tools-shown"
@@ -1131,8 +1169,8 @@ call
 
 # %% [markdown] id="tool-message"
 # You run the function, and store its result, as text, in a `ToolMessage`. Its `tool_call_id` says
-# which call it answers. That is not the message's own `id`. Between a function's parentheses, `**`
-# spreads a dict into named arguments, so this runs `stock(item="tea")`:
+# which call it answers. That is not the message's own `id`. In a function call, `**` turns a dict
+# into named arguments, so this runs `stock(item="tea")`:
 
 # %% id="tool-message-shown"
 from langchain_core.messages import ToolMessage
@@ -1140,12 +1178,12 @@ from langchain_core.messages import ToolMessage
 ToolMessage(str(stock(**call["args"])), tool_call_id=call["id"])
 
 # %% [markdown] exercise="run_tools" kind="build" title="Answer every call"
-# Finish `run_tools`. The last message is an `AIMessage` with one or more tool calls. Add one
-# `ToolMessage` for each, in order, with the result of the function that `TOOLS` has for its name.
-# `TOOLS` may gain more tools later. Don't change the state in place.
+# Finish `run_tools`. The last message is an `AIMessage` with one or more tool calls. For each call,
+# in order, run the function that `TOOLS` has under its name, and add one `ToolMessage` with the
+# result. More tools may be added to `TOOLS` later. Don't change the state in place.
 #
-# Models sometimes invent a tool, and providers refuse a conversation with an unanswered call. So
-# answer such a call too, with the text `"unknown tool"`.
+# Models sometimes call a tool that doesn't exist, and providers refuse a conversation with an
+# unanswered call. So answer such a call too, with the text `"unknown tool"`.
 
 # %% starter
 TOOLS = {"stock": stock, "price": price}
@@ -1309,10 +1347,10 @@ def run_tools(state: MessagesState) -> dict:
 # %% [markdown] id="create-agent"
 # ## An agent is a graph too
 #
-# Call the model. If it asks for tools, run them and call it again. If it doesn't, stop. That loop
-# is all that a basic **agent** is, and LangChain's `create_agent` builds it for you. What it returns
-# is an ordinary compiled graph, with a state that goes in and comes out, so you can trace it.
-# Step through it, and watch `messages`. Its other keys are for features that we don't use.
+# Call the model. If it asks for tools, run them and call it again. If it doesn't, stop. A basic
+# **agent** is just that loop, and LangChain's `create_agent` builds it for you. It returns an
+# ordinary compiled graph, so you can trace it. Look at `messages` in each step. The other keys are
+# for features that we don't use here.
 
 # %% id="create-agent-shown"
 from langchain.agents import create_agent
@@ -1346,15 +1384,16 @@ brief_agent = create_agent(ScriptedChatModel(look_up_each), [stock], system_prom
 predicted(trace(brief_agent, {"messages": [("human", "tea jam")]}), guess_agent)
 
 # %% [markdown] why
-# Each round leaves two messages: the call and its result. That is how the model, which remembers
-# nothing, learns what it has already asked. The system prompt is sent every time, and never stored.
+# Each round adds two messages: the call and its result. The model remembers nothing, so it needs
+# them to know what it has already asked. The system prompt is sent every time, and never stored.
 #
-# When you trim such a conversation, cut at a human message, so that no result loses its call.
+# When you trim such a conversation, cut it at a human message. Then no result is separated from its
+# call.
 
 # %% [markdown] id="tool-node"
-# When you want a loop of your own, LangGraph has the parts. `ToolNode` is a ready node that answers
-# the last message's calls, and `tools_condition` is a router. It returns `"tools"` if there are
-# calls, and `END` if there are none. So with that router, the node has to be named `"tools"`.
+# LangGraph also has the parts for building your own loop. `ToolNode` is a prebuilt node that
+# answers the last message's tool calls. `tools_condition` is a prebuilt router. It returns
+# `"tools"` if the last message has calls, and `END` if it has none. So name the node `"tools"`.
 
 # %% id="tool-node-shown"
 from langgraph.prebuilt import ToolNode, tools_condition
@@ -1367,17 +1406,80 @@ builder.add_node("tools", ToolNode([stock, price]))
 builder.add_edge(START, "tools")
 builder.compile().invoke(wants_tool)["messages"][-1]
 
+# %% [markdown] id="worked-loop"
+# ### A worked example: your own tool loop
+#
+# A library's assistant finds books with the tool `find_shelf`. The library pays for each call to
+# the model, so it wants to know how many calls a run made. We build this graph in three steps.
+#
+# **Step 1: the state.** What must be kept between nodes? The conversation, so we extend
+# `MessagesState`. And a count that grows, so `model_calls` gets `operator.add`, and starts at 0.
+#
+# **Step 2: the nodes.** There are two jobs. `ToolNode` can run the tools. We write the node that
+# calls the model. It returns the reply, and adds 1 to the count.
+
+
+# %% id="worked-loop-parts"
+def find_shelf(title: str) -> str:
+    """The shelf that this book is on."""
+    return {"Emma": "A2", "Dracula": "C7"}.get(title, "not found")
+
+
+librarian = ScriptedChatModel(
+    [
+        {"name": "find_shelf", "args": {"title": "Emma"}},
+        {"name": "find_shelf", "args": {"title": "Dracula"}},
+        "Emma is on shelf A2, and Dracula is on shelf C7.",
+    ]
+).bind_tools([find_shelf])
+
+
+class Library(MessagesState):
+    model_calls: Annotated[int, operator.add]
+
+
+def ask_librarian(state: Library) -> dict:
+    return {"messages": [librarian.invoke(state["messages"])], "model_calls": 1}
+
+
+# %% [markdown] id="worked-loop-edges"
+# **Step 3: the edges.** For each node, ask what comes next. If it is always the same node, use an
+# edge. If it depends on the state, use a router.
+#
+# | After | Next comes | So use |
+# |---|---|---|
+# | `START` | always the model | an edge |
+# | `ask_librarian` | the tools if the reply has calls, or else the end | the router `tools_condition` |
+# | `tools` | always the model, which must read the results | an edge |
+
+# %% id="worked-loop-shown"
+library_builder = StateGraph(Library)
+library_builder.add_node(ask_librarian)
+library_builder.add_node("tools", ToolNode([find_shelf]))
+library_builder.add_edge(START, "ask_librarian")
+library_builder.add_conditional_edges("ask_librarian", tools_condition, ["tools", END])
+library_builder.add_edge("tools", "ask_librarian")
+library_graph = library_builder.compile()
+
+timeline(trace(library_graph, {"messages": [("human", "Where are Emma and Dracula?")]}))
+
+# %% [markdown] id="worked-loop-notes"
+# Look at each step. The tools run twice, but `model_calls` ends as 3, because the last reply has no
+# tool calls. Also, only the model decides when this loop ends.
+#
+# The next exercise counts something else, and sets a limit. Use the same three steps.
+
 # %% [markdown] exercise="shop_agent" kind="build" title="An agent with a budget"
-# A model may go on calling tools for ever, at your cost. Build `shop_graph` from nothing: a tool
-# loop around `assistant`, with the tools `stock` and `price`. A **round** is one reply with tool
-# calls, and their results.
+# A model may keep calling tools forever, and you pay for each call. Build `shop_graph` from
+# nothing: a tool loop with the model `assistant` and the tools `stock` and `price`. A **round** is
+# one reply with tool calls, and their results.
 #
 # - The input has `messages`, and `max_rounds`, which is at least 1.
 # - `rounds` ends as the number of rounds in this run, or 0 if there were none. The input's messages
 #   may hold earlier turns, whose rounds don't count.
 # - A reply without tool calls ends the run.
-# - Once `rounds` reaches `max_rounds`, the model is not called again. The run ends with the AI
-#   message `"Out of budget."`, straight after the last tool result.
+# - When `rounds` reaches `max_rounds`, the model is not called again. The run ends with the AI
+#   message `"Out of budget."`, directly after the last tool result.
 # - No node changes the state in place.
 
 # %% starter
@@ -1424,7 +1526,7 @@ expect(run, {"rounds": 2})
 case("The state is not changed in place")
 expect(run, without=["mutation"])
 
-case("A new turn goes on from the earlier messages, whose rounds don't count")
+case("A new turn continues from the earlier messages, whose rounds don't count")
 said = [*run.state["messages"], ("human", "jam")]
 run = trace(shop_graph, {"messages": said, "max_rounds": 5})
 looked_up = [("ai", ""), ("tool", "0")]
@@ -1446,7 +1548,7 @@ case("A reply with two calls is one round")
 expect(run, {"rounds": 1})
 
 # %% hidden
-case("A new turn goes on from the earlier messages, whose rounds don't count")
+case("A new turn continues from the earlier messages, whose rounds don't count")
 earlier = AIMessage("", tool_calls=[{"name": "stock", "args": {"item": "tea"}, "id": "p"}])
 said = [("human", "tea"), earlier, ToolMessage("4", tool_call_id="p"), ("ai", "4")]
 said = [*said, ("human", "rice")]
@@ -1495,16 +1597,17 @@ case("`rounds` ends as the number of rounds")
 expect(run, {"rounds": 3})
 
 # %% [markdown] hint
-# Draw it first. There are two decisions. After the model: does it want tools? After the tools: is
-# there any budget left?
+# Draw the graph first. There are two decisions. After the model: did it ask for tools? After the
+# tools: is there any budget left?
 
 # %% [markdown] hint
-# Extend `MessagesState` with two keys. `ToolNode` writes only `messages`, so one of your own nodes
-# has to do the counting. A reply with tool calls always leads to one round.
+# Extend `MessagesState` with two keys. With these tools, `ToolNode` writes only `messages`, so one
+# of your own nodes must count the rounds. A reply with tool calls always leads to one round.
 
 # %% [markdown] hint
-# Three nodes will do: the model, the tools, and one that gives up. `tools_condition` makes the
-# first decision. For the second, write a router that leads to the model or to giving up.
+# Three nodes are enough: the model, the tools, and one that writes the final message.
+# `tools_condition` makes the first decision. For the second, write a router that chooses the model
+# or that last node.
 
 
 # %% wrong fails="key:rounds"
@@ -1608,13 +1711,14 @@ shop_graph = builder.add_conditional_edges("think", wants_more, ["act", END]).co
 # |---|---|
 # | add a message | one with no id, or with a new id |
 # | change one | a new message with the old id |
-# | delete one | `RemoveMessage(id=...)`; a shorter list deletes nothing |
+# | remove one | `RemoveMessage(id=...)`; a shorter list removes nothing |
 # | start again | `RemoveMessage(id=REMOVE_ALL_MESSAGES)`, then the new messages |
 #
 # - `MessagesState` is that one key with `add_messages`. Extend it with keys of your own.
-# - The prompt is not the state: add the system message, and trim, as you call the model.
+# - The prompt is not the state. Add the system message, and trim the list, when you call the model.
 # - Keep the history in one place, and read a message with `.text`.
-# - Every tool call needs its `ToolMessage`. An agent is a graph that loops until there are no calls.
+# - Every tool call needs its `ToolMessage`. An agent is a graph that loops until there are no
+#   calls.
 #
-# So far, nothing has checked that a key holds the type that it declares. What does, and when?
-# Next: [06 · State schemas](06_state_schemas.ipynb).
+# So far, nothing has checked that a key holds the type that it declares. The next lesson shows what
+# can check that, and when: [06 · State schemas](06_state_schemas.ipynb).

@@ -1,23 +1,24 @@
-# %% [markdown] id="intro" minutes=75 teaches="TypedDict, dataclass and Pydantic; what is checked, and when; input, output and private schemas"
+# %% [markdown] id="intro" minutes=85 teaches="TypedDict, dataclass and Pydantic; what is checked, and when; input, output and private schemas"
 # # 06 · State schemas
 #
-# A theatre's web form sends the number of seats as text. The schema says `seats: int`, the graph
-# runs without complaint, and the customer is asked for 222222222222 pounds.
+# A theatre's web form sends the number of seats as text. The schema says `seats: int`. But the
+# graph raises no error, and the customer is asked to pay 222222222222 pounds.
 #
-# A schema looks like a promise, but who keeps it? By the end of this lesson you can:
+# A schema declares types, but does anything check them? By the end of this lesson you can:
 #
 # - write a schema as a `TypedDict`, a dataclass or a Pydantic model, and say **what each checks,
 #   and when**;
-# - stop bad data at the door, before any node runs;
-# - choose which keys a caller may set, and which they get back.
+# - refuse bad data before any node runs;
+# - choose which keys a caller may set, and which keys they get back.
 
 # %% [markdown] id="typeddict"
 # ## A `TypedDict` checks nothing
 #
 # Its types are notes for you and your editor. At run time the state is a plain dict, and LangGraph
-# goes by the keys' names and reducers. In Python, a string times 12 is that string twelve times.
+# uses the keys' names and reducers. In Python, a string times 12 is that string repeated twelve
+# times.
 #
-# (`in_a_row` has gained `**options`, which collects any named arguments, to pass them on.)
+# (`in_a_row` now has `**options`, which collects any named arguments and passes them on.)
 
 # %% id="typeddict-shown"
 import operator
@@ -27,7 +28,7 @@ from langgraph.graph import END, START, StateGraph
 
 
 def in_a_row(schema, nodes, **options):
-    """A compiled graph that runs these nodes in order. Named options go on to StateGraph."""
+    """A compiled graph that runs these nodes in order. Named options are passed to StateGraph."""
     builder = StateGraph(schema, **options)
     builder.add_sequence(nodes)
     builder.add_edge(START, nodes[0].__name__)
@@ -45,6 +46,21 @@ def charge(state: DictSale) -> dict:
 
 timeline(trace(in_a_row(DictSale, [charge]), {"seats": "2"}), step=1)
 
+# %% [markdown] id="wrong-type"
+# That run gave a wrong result and no error. A wrong type can also cause an error later, in a node
+# that has no bug. Here `min` can't compare the text `"2"` with a number.
+#
+# The timeline shows the finding `wrong-type`, which says where the value was written. Fix it there:
+# convert the value, for example with `int("2")`, before it goes into the state.
+
+
+# %% id="wrong-type-shown"
+def limit_seats(state: DictSale) -> dict:
+    return {"seats": min(state["seats"], 8)}
+
+
+timeline(trace(in_a_row(DictSale, [limit_seats, charge]), {"seats": "2"}))
+
 # %% [markdown] id="dataclass"
 # ## A dataclass adds defaults
 #
@@ -54,10 +70,11 @@ timeline(trace(in_a_row(DictSale, [charge]), {"seats": "2"}), step=1)
 #
 # - A node reads **with a dot**: `state.seats`. Square brackets and `.get` no longer work.
 # - A field can have a **default**, after its type: `price: int = 12`. For a list, write
-#   `field(default_factory=list)`, which makes a new one each time. Fields with no default come first,
-#   and must have a value before the first node runs.
+#   `field(default_factory=list)`, which makes a new list each time. Fields with no default come
+#   first, and must have a value before the first node runs.
 #
-# The input, each update and the result are **still dicts**, and reducers work as before.
+# You can **still use dicts** for the input and for each update, and the result is still a dict.
+# Reducers work as before.
 
 # %% id="dataclass-shown"
 from dataclasses import dataclass, field, is_dataclass
@@ -81,18 +98,18 @@ print(data_sale.invoke({"seats": 2}))
 print(data_sale.invoke({"seats": "2"}))
 
 # %% [markdown] id="dataclass-notes"
-# A dataclass checks no types either. And look for `price` in the results: a default is filled in
-# for the node, but **never stored**.
+# A dataclass checks no types either. Also, `price` is not in the results. A default is filled in
+# for the node, but it is **not stored in the state**.
 #
-# You can change your mind about the kind of schema. But then everything that reads the state has to
-# change with it.
+# You can change the kind of schema later. But then you must also change all the code that reads the
+# state.
 
-# %% [markdown] exercise="half_converted" kind="repair" title="Half converted"
-# Someone turned `Oven` into a dataclass, and stopped there. `oven_graph` should raise `degrees` by
-# 60 on each pass, until it has reached `target`. The caller may leave either out: the oven starts
-# at 20, and the usual target is 180.
+# %% [markdown] exercise="half_converted" kind="repair" title="Finish the change to a dataclass"
+# Someone changed `Oven` to a dataclass, but changed nothing else. `oven_graph` should raise
+# `degrees` by 60 on each pass, until it has reached `target`. The caller may leave out either key:
+# by default, the oven starts at 20, and the target is 180.
 #
-# Keep the dataclass, and finish the job.
+# Keep the dataclass, and fix the rest.
 
 
 # %% starter fails="error:AttributeError"
@@ -133,7 +150,7 @@ def until_hot(state: Oven) -> str:
 
 
 # %% check points=1
-case("The oven gains 60 on each pass, until it has reached `target`")
+case("`degrees` rises by 60 on each pass, until it has reached `target`")
 expect(trace(oven_graph, {"degrees": 100, "target": 250}), {"degrees": 280})
 
 case("The schema is still a dataclass")
@@ -157,7 +174,7 @@ expect(trace(oven_graph, {"degrees": 0, "target": 50}), {"degrees": 60})
 expect(trace(oven_graph, {"degrees": -10, "target": 0}), {"degrees": 50})
 
 # %% hidden
-case("The oven gains 60 on each pass, until it has reached `target`")
+case("`degrees` rises by 60 on each pass, until it has reached `target`")
 expect(trace(oven_graph, {"degrees": 45, "target": 200}), {"degrees": 225})
 
 case("With no `degrees`, the oven starts at 20")
@@ -170,11 +187,12 @@ case("A 0 in the input is used like any other number")
 expect(trace(oven_graph, {"degrees": 0}), {"degrees": 180})
 
 # %% [markdown] hint
-# A dataclass has no `.get`. Where do the two fallbacks belong now?
+# A dataclass has no `.get`. Where do the two default values belong now?
 
 # %% [markdown] hint
-# Give both fields a default, and keep their types: a line with no type is not a field. The router is
-# handed the same kind of object as the node, so it reads with a dot too. The node still returns a dict.
+# Give both fields a default, and keep their types: a line with no type is not a field. The router
+# is given the same kind of object as the node, so it reads with a dot too. The node still returns a
+# dict.
 
 
 # %% wrong fails="error:TypeError"
@@ -231,12 +249,13 @@ class Oven:
 # %% [markdown] id="pydantic"
 # ## Pydantic checks values
 #
-# Pydantic is a library that does act on types. You write a class on its `BaseModel`, called a
-# *model*, though it has nothing to do with chat models. `model_validate` builds one from a dict. It
-# **converts** what it safely can, and raises a `ValidationError` for the rest.
+# Pydantic is a library that does check types. You write a class that extends its `BaseModel`. Such
+# a class is called a *model*, but it is not related to chat models. `model_validate` builds one
+# from a dict. It **converts** the values that it safely can, and raises a `ValidationError` for the
+# rest.
 #
-# `Field` adds limits: `ge` is "at least", `le` is "at most", and `min_length` is for text.
-# `Literal` lists the only values allowed.
+# `Field` adds limits: `ge` is "at least", `le` is "at most", and `min_length` is the minimum length
+# of a text. `Literal` lists the only values allowed.
 
 # %% id="pydantic-shown"
 from typing import Literal
@@ -253,11 +272,12 @@ class Booking(BaseModel):
 Booking.model_validate({"show": "Matinee", "seats": "2"})
 
 # %% [markdown] id="try-except"
-# To carry on after an error, use `try` and `except`. Python runs the lines under `try`. If they
-# raise the error that `except` names, it jumps there instead of stopping, and `as error` gives that
-# error a name.
+# To continue after an error, use `try` and `except`. Python runs the lines under `try`. If they
+# raise the error that `except` names, Python runs the lines under it instead of stopping.
+# `as error` gives that error a name.
 #
-# Pydantic's error lists every problem that it found. Each one's `"loc"` starts with the field's name.
+# Pydantic's error lists every problem that it found. Each problem's `"loc"` starts with the field's
+# name.
 
 
 # %% id="refused"
@@ -274,11 +294,11 @@ def refused(model, data: dict) -> list[str]:
 refused(Booking, {"show": "Matinee", "seats": "two", "area": "roof"})
 
 # %% [markdown] id="case"
-# ### Capitals still matter
+# ### Names are case-sensitive
 #
-# Field names are case-sensitive, just like a dict's keys, and by default a model **ignores** names
-# that it doesn't know. So `Seats` is not `seats`, and the default hides the slip: this customer
-# asks for 4 seats and gets 1. The setting `extra="forbid"` turns that into an error.
+# Field names are case-sensitive, like a dict's keys. By default, a model also **ignores** names
+# that it doesn't know. So `Seats` is not `seats`, and the default hides the mistake: this customer
+# asks for 4 seats and gets 1. The setting `extra="forbid"` makes that an error.
 
 # %% id="case-shown"
 from pydantic import ConfigDict
@@ -293,12 +313,12 @@ print(Booking.model_validate(misspelt))
 print(refused(StrictBooking, misspelt))
 
 # %% [markdown] id="case-notes"
-# One relative behaves differently. `BaseSettings`, from the package `pydantic-settings`, reads
-# environment variables, and ignores their case unless you set `case_sensitive=True`. That doesn't
-# carry over to models, or to state.
+# One related class is different. `BaseSettings`, from the package `pydantic-settings`, reads
+# environment variables. It ignores their case, unless you set `case_sensitive=True`. That doesn't
+# apply to ordinary models, or to state.
 
 # %% [markdown] exercise="review_model" kind="build" title="Say what is allowed"
-# Finish the model `Review`, so that it accepts just this:
+# Finish the model `Review`, so that it accepts only these values:
 #
 # | Field | Allowed | If it is left out |
 # |---|---|---|
@@ -306,7 +326,7 @@ print(refused(StrictBooking, misspelt))
 # | `text` | any text, even empty | `""` |
 # | `language` | `"en"` or `"ko"` | `"en"` |
 #
-# Any other name is refused, so that a misspelt one can't slip by.
+# Any other name is refused, so that a misspelt name is noticed.
 
 
 # %% starter
@@ -353,7 +373,7 @@ expect_refused({**good, "language": "korean"}, ["language"])
 case("A review with no `stars` is refused")
 expect_refused({"text": "Fine", "language": "en"}, ["stars"])
 
-case("`text` and `language` get their usual values if they are left out")
+case("`text` and `language` get their defaults if they are left out")
 expect_refused({"stars": 2}, [])
 filled = Review(stars=2).model_dump()
 expect_value("Review(stars=2).model_dump()", filled, {"stars": 2, "text": "", "language": "en"})
@@ -419,7 +439,7 @@ class Review(BaseModel):
     language: Literal["en", "ko"]
 
 
-# %% right differs="The same rules in other spellings: `extra` on the class line, `gt` and `lt` for the range, and a text pattern for `language`, where `Literal` is clearer."
+# %% right differs="Writes the same rules in other ways: `extra` on the class line, `gt` and `lt` for the range, and a text pattern for `language`, where `Literal` is clearer."
 class Review(BaseModel, extra="forbid"):
     stars: Annotated[int, Field(gt=0, lt=6)]
     language: str = Field(default="en", pattern="^(en|ko)$")
@@ -431,11 +451,11 @@ class Review(BaseModel, extra="forbid"):
 #   The hidden part does use other data.
 
 # %% [markdown] id="as-state"
-# ## A model as the state: checked when?
+# ## When is a Pydantic state checked?
 #
-# You may read that a Pydantic model can't be a graph's state, or can't have reducers. Neither is
-# true. Nodes read it with a dot, as with a dataclass. Here the node is given `"2"` as a number, and
-# `"two"` is refused before the node runs:
+# A Pydantic model can be a graph's state, and it can have reducers. Nodes read it with a dot, as
+# with a dataclass. Here the node is given `"2"` as a number, and `"two"` is refused before the node
+# runs:
 
 
 # %% id="as-state-shown"
@@ -451,9 +471,9 @@ print(model_sale.invoke({"seats": "2", "log": ["asked"]}))
 timeline(trace(model_sale, {"seats": "two"}))
 
 # %% [markdown] id="when"
-# You may also read that Pydantic stops a bad value on the spot. What really happens is narrower.
-# The graph stores plain values, and **builds a model from them each time that it hands the state to
-# a node or a router**. With that in mind, look at this node, which writes text to an `int` field.
+# It is not true that Pydantic stops a bad value when a node writes it. The graph stores plain
+# values. It **builds a model from them each time that it passes the state to a node or a router**.
+# Now look at this node, which writes text to an `int` field.
 
 
 # %% id="when-node"
@@ -463,7 +483,7 @@ def give_away(state) -> dict:
 
 free_sale = in_a_row(ModelSale, [give_away])
 
-# %% [markdown] exercise="guess_free" kind="predict" title="What gets through?"
+# %% [markdown] exercise="guess_free" kind="predict" title="Which values are checked?"
 # `free_sale` runs on `{"seats": "3"}`, and raises no error. Write its whole final state as a dict.
 # Think about which keys it has, as well as their values.
 
@@ -477,21 +497,26 @@ guess_free = {"seats": "3", "total": "free", "log": []}
 predicted(trace(free_sale, {"seats": "3"}), guess_free)
 
 # %% [markdown] why
-# The model is built only to be read. No node or router comes after `give_away`, so nothing looks at
-# `"free"`. The conversion of `"3"` and the default `price` were in the node's model, and were never
-# stored. `log` is there because a key with a reducer starts empty.
+# The model is built only when something reads the state. No node or router comes after `give_away`,
+# so nothing checks `"free"`. The converted `"3"` and the default `price` were only in the node's
+# model, and were not stored. `log` is there because a list with a reducer starts empty.
 
 # %% [markdown] id="late-error"
-# Put another node after `give_away`, and the same write is caught, one step late. Run A ends with the
-# bad value. Run B fails on its way into the *next* node, which did nothing wrong.
+# If another node comes after `give_away`, the same write causes an error, one step late. Run A ends
+# with the bad value. Run B fails just before the *next* node, which has no bug.
 
 # %% id="late-error-shown"
 caught_late = in_a_row(ModelSale, [give_away, charge_by_dot])
 timeline(trace(free_sale, {"seats": 3}), trace(caught_late, {"seats": 3}))
 
 # %% [markdown] id="default-and-reducer"
-# One more trap, for models and dataclasses alike. A key with a reducer starts at its type's empty
-# value, **whatever its default**. You might expect 105 here:
+# Models and dataclasses share one more problem. A key with a reducer starts at its type's empty
+# value, such as `0` or `[]`, and **its default is ignored**. (A type such as `int | None` has no
+# empty value, so that key starts unset.)
+#
+# You might expect 105 here, but the result is 5. The timeline shows the finding `ignored-default`.
+# To fix it, pass the starting value in the input, or write it in the first node. Or remove the
+# reducer, and do the addition in the node.
 
 
 # %% id="default-and-reducer-shown"
@@ -503,14 +528,14 @@ def reward(state: Loyalty) -> dict:
     return {"points": 5}
 
 
-in_a_row(Loyalty, [reward]).invoke({})
+timeline(trace(in_a_row(Loyalty, [reward]), {}), step=1)
 
 # %% [markdown] exercise="valid_throughout" kind="repair" title="Valid at every step"
-# The input to `fare_graph` has `km`, and may have `fare`, a booking fee that is 3 if left out. The
-# ride adds 2 for each km to `fare`. Then `receipt` is set to a list of one line, such as
+# The input to `fare_graph` has `km`. It may also have `fare`, a booking fee that is 3 if left out.
+# The ride adds 2 for each km to `fare`. Then `receipt` is set to a list of one line, such as
 # `["Paid 13"]`. An input with no `km` must still be refused.
 #
-# There are three faults, and Pydantic itself reports only one of them.
+# There are three bugs, and Pydantic itself reports only one of them.
 
 
 # %% starter fails="invalid-state"
@@ -585,11 +610,12 @@ case("An input with no `km` is refused with a `ValidationError`")
 expect(trace(fare_graph, {"fare": 1}), error=ValidationError)
 
 # %% [markdown] hint
-# The whole model must be valid before the **first** node. Which field has no value by then?
+# The whole model must be valid before the **first** node runs. Which field has no value at that
+# time?
 
 # %% [markdown] hint
-# A default works only on a key with no reducer, and then `drive` has to do the adding itself. For the
-# third fault, compare what the last node writes with its field's type.
+# The reducer on `fare` makes its default useless. Without the reducer, `drive` must do the addition
+# itself. For the third bug, compare what the last node writes with its field's type.
 
 
 # %% wrong fails="key:receipt invalid-state"
@@ -632,7 +658,7 @@ def drive(state: Ride) -> dict:
     return {"fare": (state.fare or 3) + 2 * state.km}
 
 
-# %% right differs="`receipt` starts as `None` instead of `[]`. That marks it clearly as not written yet, but code that reads it must allow for `None`."
+# %% right differs="`receipt` starts as `None` instead of `[]`. That shows clearly that it is not written yet, but code that reads it must handle `None`."
 class Ride(BaseModel):
     km: int
     fare: int = Field(default=3)
@@ -640,19 +666,19 @@ class Ride(BaseModel):
 
 
 # %% [markdown] id="boundary" new_sitting
-# ## Check at the door
+# ## Validate at the boundary
 #
 # | | `TypedDict` | dataclass | Pydantic model |
 # |---|---|---|---|
 # | A node reads | `state["seats"]` | `state.seats` | `state.seats` |
 # | Defaults | no | yes | yes |
-# | Values are checked | never | never | on the way into each node and router |
+# | Values are checked | never | never | before each node and router |
 # | Reducers | yes | yes | yes |
 # | Extra work for each node | none | building an object | building and checking one |
 # | `invoke` returns | a dict | a dict | a dict |
 #
-# So a model as the state checks the same values again and again, and can still miss the last write. It
-# can't even forbid `Seats`, as LangGraph drops an unknown key before the model sees it:
+# So a model as the state checks the same values many times, and can still miss the last write. It
+# can't even forbid `Seats`, because LangGraph drops an unknown key before the model sees it:
 
 
 # %% id="forbid-shown"
@@ -664,14 +690,15 @@ def show_seats(state: StrictBooking) -> dict:
 in_a_row(StrictBooking, [show_seats]).invoke(misspelt)
 
 # %% [markdown] id="boundary-pattern"
-# Bad data mostly comes from outside: a web request, a file, a person. Hence a common design:
+# Bad data mostly comes from outside: a web request, a file, a person. The **boundary** is where
+# data enters or leaves your program. So this design is common:
 #
-# - **Pydantic at the boundary.** Validate once on the way in, and build a model for the way out.
+# - **Pydantic at the boundary.** Validate the input once, and build a model for the output.
 #   `model_dump()` turns a model into a plain dict, ready to send or save.
 # - **A `TypedDict` inside**, with those models as the **values** of its keys.
 #
-# Keep a model whole, rather than spreading it over `booking_show`, `booking_seats` and so on. Your
-# editor then knows its fields, and when it gains one, the state doesn't change.
+# Keep a model in one key, instead of splitting it into `booking_show`, `booking_seats` and so on.
+# Your editor then knows its fields. And when you add a field, the state's schema doesn't change.
 
 
 # %% id="boundary-shown"
@@ -694,21 +721,21 @@ box_office = in_a_row(BoxOffice, [issue_ticket])
 timeline(trace(box_office, {"booking": Booking(show="Matinee", seats=2)}), step=1)
 
 # %% [markdown] id="boundary-notes"
-# `Ticket(...)` validates as it is built, so here a bad write does fail on the spot, in the node that
-# made it.
+# `Ticket(...)` validates its values when it is built. So here a bad value fails immediately, in the
+# node that made it.
 #
 # A model in the state is shared, like a list, so don't assign to its fields. Write a changed copy,
-# made with `model_copy`. It keeps the fields that you don't name. It is **not validated** again, so 99
-# seats get through:
+# made with `model_copy`. The copy keeps the fields that you don't name. It is **not validated**
+# again, so it accepts 99 seats:
 
 # %% id="copy-shown"
 original = Booking(show="Matinee", area="circle")
 print(original.model_copy(update={"seats": 99}))
 print(original)
 
-# %% [markdown] exercise="front_door" kind="build" title="The front door"
-# Finish `handle_request`, which stands between a web form and `box_office`. It takes the form's
-# dict, and always returns a plain dict:
+# %% [markdown] exercise="front_door" kind="build" title="Validate a web form"
+# Finish `handle_request`, which connects a web form to `box_office`. It takes the form's dict, and
+# always returns a plain dict:
 #
 # - for a good form, the fields of the ticket that `box_office` issues, such as
 #   `{"show": "Matinee", "total": 24}`;
@@ -794,8 +821,8 @@ expect_reply({"show": "", "seats": 9}, {"refused": ["seats", "show"]})
 # so it won't turn a dict into a `Booking` for you.
 
 # %% [markdown] hint
-# `refused` tells you whether to go on. Which of the two booking models minds unknown names? The graph
-# wants the model under the key `booking`, and leaves its result under `ticket`.
+# `refused` tells you whether to continue. Which of the two booking models refuses unknown names?
+# The graph needs the model under the key `booking`, and writes its result to `ticket`.
 
 
 # %% wrong fails="value"
@@ -861,13 +888,13 @@ def handle_request(form: dict) -> dict:
 
 
 # %% [markdown] id="in-and-out"
-# ## What goes in, and what comes out
+# ## Input and output schemas
 #
-# So far a caller could set any key, and got all of them back, working notes included. Two more
-# schemas narrow that. `input_schema` lists the keys that a caller **may set**, and the others are
-# dropped. `output_schema` lists those that `invoke` **returns**.
+# So far, a caller could set any key, and got every key back, even those meant only for the nodes.
+# Two more schemas limit that. `input_schema` lists the keys that a caller **may set**, and the
+# others are dropped. `output_schema` lists the keys that `invoke` **returns**.
 #
-# This caller tries to mark their own work:
+# This caller tries to cheat in a quiz, by setting the solution too:
 
 
 # %% id="in-and-out-shown"
@@ -899,20 +926,25 @@ print(open_quiz.invoke(cheat))
 print(closed_quiz.invoke(cheat))
 timeline(trace(closed_quiz, cheat))
 
+# %% [markdown] id="in-and-out-figure" figure="input_and_output_keys"
+# The caller passes given and solution. The input schema accepts only given, so the caller's
+# solution is dropped. The state holds given, solution and passed, and the output schema returns
+# only passed.
+
 # %% [markdown] id="in-and-out-notes"
-# The timeline points out the dropped key, and this time that is just what we wanted. These schemas
-# choose keys, and don't replace the check at the door. Even with `Ticket`, a Pydantic model, as the
-# `output_schema`, a wrong value gets out:
+# The timeline reports the dropped key, and this time that is what we wanted. These schemas only
+# choose keys. You still need to validate at the boundary. Even with the Pydantic model `Ticket` as
+# the `output_schema`, a wrong value is returned:
 
 # %% id="output-unchecked"
 in_a_row(DictSale, [give_away], output_schema=Ticket).invoke({"seats": 2})
 
-# %% [markdown] exercise="shop_window" kind="repair" findings_ok="the check passes a key that the input schema must drop" title="Name your own discount"
-# A caller of `shop_graph` gives `quantity`, and may give a `coupon`. They should get back `price` and
-# `discount`, and nothing else. At present they can set their own `discount`, and they are shown what
-# the goods `cost` the shop.
+# %% [markdown] exercise="shop_window" kind="repair" findings_ok="the check passes a key that the input schema must drop" title="The caller can set the discount"
+# A caller of `shop_graph` gives `quantity`, and may give a `coupon`. They should get back `price`
+# and `discount`, and nothing else. But now they can set their own `discount`. They can also see
+# `cost`, which is what the shop paid for the goods.
 #
-# The nodes are right, and every key is needed. Close both holes.
+# The nodes are right, and every key is needed. Fix both problems.
 
 
 # %% starter fails="key:cost"
@@ -991,7 +1023,7 @@ case("The caller can't set their own `discount`")
 expect(trace(shop_graph, {"quantity": 5, "discount": 9}), {"price": 60, "discount": 0})
 
 # %% [markdown] hint
-# Sort the five keys into those that come in, those that go out, and those that do neither.
+# Put the five keys into three groups: input, output, and neither.
 
 # %% [markdown] hint
 # Write two small schemas, and name them in the last line. A key that callers *may* give belongs in
@@ -1032,17 +1064,17 @@ class Shop(TypedDict):
 
 
 # %% [markdown] id="private"
-# ## A node's annotation is a filter
+# ## A node's annotation chooses its keys
 #
-# Until now, `state: Quiz` on a node has looked like a mere note. LangGraph does read it, and it has
+# Until now, `state: Quiz` on a node has looked like only a note. But LangGraph reads it, and it has
 # two effects:
 #
 # - The node is given **only the keys of that schema**.
-# - Any keys that the graph lacked are added to it. They are **private**: nodes can write them, but
-#   they are in neither the input nor the result.
+# - Any keys that the graph didn't have are added to it. They are **private**: nodes can write them,
+#   but they are not in the input or the result.
 #
-# That lets two nodes pass a value between them without widening the state for all. A node with no
-# annotation is given the graph's main schema.
+# So two nodes can pass a value between them, and the other nodes don't see it. A node with no
+# annotation is given the keys of the graph's main schema.
 
 
 # %% id="private-shown"
@@ -1067,18 +1099,27 @@ def greet(state: Token) -> dict:
 login_graph = in_a_row(Login, [sign_in, greet])
 login_graph.invoke({"user": "u1"})
 
+# %% [markdown] id="private-figure" figure="private_key"
+# The node sign_in reads user and writes token. The node greet is given only token, and writes
+# greeting. The result has user and greeting, the keys of Login, but not the private key token.
+
 # %% [markdown] id="not-secret"
-# Private is not secret. `stream` runs a graph as `invoke` does, but hands you the state after each
-# step, and there the key is in plain view. Keep real passwords out of the state altogether.
+# A private key is not secret. `stream` runs a graph as `invoke` does, but gives you data while it
+# runs. By default, it gives each node's update. With `stream_mode="values"`, it gives the whole
+# state, at the start and after each step. Both show the private key, so keep real passwords out of
+# the state.
+#
+# [Lesson 15](15_context_and_streaming.ipynb) teaches streaming, and shows where to put a secret.
 
 # %% id="not-secret-shown"
-list(login_graph.stream({"user": "u1"}, stream_mode="values"))
+print("updates:", list(login_graph.stream({"user": "u1"})))
+print("values: ", list(login_graph.stream({"user": "u1"}, stream_mode="values")))
 
-# %% [markdown] exercise="hidden_bonus" kind="repair" title="The bonus that never counts"
+# %% [markdown] exercise="hidden_bonus" kind="repair" title="The bonus is never added"
 # `essay_graph` should set `score` to the number of words in `text`, plus the `bonus` if the input
-# has one. `words` is private, and must stay out of the result.
+# has one. `words` is private, and must not be in the result.
 #
-# There is no error, but no bonus has ever been counted. Find out why, and mend it.
+# There is no error, but the bonus is never added. Find the cause, and fix it.
 
 
 # %% starter fails="key:score"
@@ -1165,7 +1206,7 @@ class Tally(Essay):
 
 
 # %% [markdown] id="parcels"
-# ## All together
+# ## Use it all together
 #
 # The last exercise uses these two models.
 
@@ -1183,7 +1224,7 @@ class Label(BaseModel):
 
 Label(band="small", pence=150).model_dump()
 
-# %% [markdown] exercise="post_office" kind="design" findings_ok="the check passes keys that the input schema must drop" title="A post office from nothing"
+# %% [markdown] exercise="post_office" kind="design" findings_ok="the check passes keys that the input schema must drop" title="Design a post office graph"
 # Build `post_graph`, with schemas of your own and these three nodes in a row:
 #
 # | Node | It returns just | Its rule |
@@ -1284,11 +1325,12 @@ run = trace(post_graph, {"parcel": Parcel(grams=700), "charges": [-90], "band": 
 expect(run, {"label": Label(band="large", pence=400)})
 
 # %% [markdown] hint
-# There are four keys. One comes in, one goes out, and two stay inside. Which of them needs a reducer?
+# There are four keys. One is the input, one is the output, and two are used only inside the graph.
+# Which of them needs a reducer?
 
 # %% [markdown] hint
-# Annotate each node with the whole state's schema, or it won't be given the inside keys. `in_a_row`
-# takes `input_schema=` and `output_schema=`, as `StateGraph` does.
+# Annotate each node with the whole state's schema, or it won't be given the keys that are used only
+# inside. `in_a_row` takes `input_schema=` and `output_schema=`, as `StateGraph` does.
 
 
 # %% wrong fails="key:label"
@@ -1358,12 +1400,12 @@ post_graph = in_a_row(
 # %% [markdown] id="recap"
 # ## Recap
 #
-# - A `TypedDict` checks nothing. A dataclass adds dots and defaults. A Pydantic model checks values
-#   **on the way into each node and router**, so the last write can go unchecked.
+# - A `TypedDict` checks nothing. A dataclass is read with a dot, and has defaults. A Pydantic model
+#   checks values **before each node and router**, so the last write may not be checked.
 # - With all three, names are case-sensitive, reducers work, and `invoke` returns a dict.
 # - Validate at the boundary, and keep the models whole, as values in a `TypedDict`.
-# - `input_schema` and `output_schema` say what a caller may set and see. A node's annotation says
-#   what that node sees.
+# - `input_schema` and `output_schema` say what a caller may set, and what is returned. A node's
+#   annotation says what that node sees.
 #
-# You now have all the parts. Next: [07 · Designing state](07_designing_state.ipynb), where you choose
-# among them for a real agent.
+# Next: [07 · Designing state](07_designing_state.ipynb), where you use all this to design the state
+# of a real agent.

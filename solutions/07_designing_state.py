@@ -1,16 +1,15 @@
-# %% [markdown] id="intro" minutes=90 teaches="Four pitfalls, five questions, QnaState, collecting errors, and a retry loop"
+# %% [markdown] id="intro" minutes=130 teaches="Four pitfalls, five questions, QnaState, collecting errors, and a retry loop"
 # # 07 · Designing state
 #
-# A question-answering agent works in the demo. In its first week of real use, one retry glues two
-# answers together, one timeout throws a whole run away, and nobody can say which of its fifty keys
-# are still needed. Each node is right. The state is what's wrong.
+# A question-answering agent works in the demo. Then comes its first week of real use. One retry
+# joins two answers together. One timeout makes a whole run fail. Nobody can say which of its fifty
+# keys are still needed. Each node is right, but the design of the state is wrong.
 #
-# The state is the **contract** between your nodes, and it deserves to be designed first. By the end
-# of this lesson you can:
+# All your nodes depend on the state, so **design it first**. By the end of this lesson you can:
 #
-# - spot the four pitfalls of a state's design, and put five questions to every key;
+# - find four common pitfalls in a state's design, and ask five questions about every key;
 # - explain a real agent's state, field by field;
-# - collect errors rather than crash, and retry without looping for ever.
+# - collect errors instead of crashing, and retry without looping forever.
 
 # %% id="imports"
 import operator
@@ -34,16 +33,19 @@ def in_a_row(schema, nodes):
 # %% [markdown] id="pitfalls"
 # ## Four pitfalls
 #
-# | The pitfall | How it shows | The cure |
+# A *pitfall* is a mistake that is easy to make.
+#
+# | The pitfall | What you see | The fix |
 # |---|---|---|
 # | 1. A history is overwritten | only the last node's timing is left | a reducer |
 # | 2. A latest value accumulates | a retry's answer is joined to the first | no reducer |
 # | 3. Models and dicts are mixed | `query.text` here, `query["text"]` there | one type for each key, always |
-# | 4. The state swells | dozens of keys, which any node may touch | fewer keys, then subgraphs |
+# | 4. The state is too large | dozens of keys, which any node may use | fewer keys, then subgraphs |
 #
-# The first three can hide until a rare path is taken. This agent's input and output are the two
-# models below. `tidy` has the third pitfall: it rewrites only untidy questions, and writes a dict
-# where a `Query` was. Run A is the demo, and run B is real life.
+# You may not notice the first three until a run takes a rare path. This agent's input and output
+# are the two models below. `tidy` has the third pitfall. It rewrites only questions with extra
+# spaces, and writes a dict where a `Query` was. The question in run A has no extra spaces, and the
+# one in run B does.
 
 
 # %% id="pitfalls-shown"
@@ -76,14 +78,14 @@ def echo(state: Mixed) -> dict:
 mixed = in_a_row(Mixed, [tidy, echo])
 timeline(trace(mixed, {"query": Query(text="Why?")}), trace(mixed, {"query": Query(text=" Why? ")}))
 
-# %% [markdown] exercise="three_pitfalls" kind="repair" title="Fine in the demo"
-# `search_graph` searches, puts the question into lower case, and searches again. At the end:
+# %% [markdown] exercise="three_pitfalls" kind="repair" title="Fix three pitfalls"
+# `search_graph` searches, changes the question to lower case, and searches again. At the end:
 #
 # - `query` is the caller's `Query`, with nothing changed but the case of its `text`;
 # - `hits` is what the **second** search found;
 # - `searched` lists the text of both searches.
 #
-# It has each of the first three pitfalls once. Mend them, without changing the caller's own `Query`
+# It has each of the first three pitfalls once. Fix them, without changing the caller's own `Query`
 # in place. The pair in the last line adds `search` a second time, under another name.
 
 
@@ -152,8 +154,8 @@ case("`searched` lists the text of both searches")
 expect(run, {"searched": ["LID", "lid"]})
 
 # %% [markdown] hint
-# Start with the error: what type does `search` expect `query` to be, the second time? Then ask of
-# each list whether it is a history.
+# Start with the error: what type does `search` expect `query` to be, the second time? Then look at
+# each list. Is it a history?
 
 # %% [markdown] hint
 # A new `Query(text=...)` would lose the caller's `user_id` and `history`. `model_copy`, from the last
@@ -192,11 +194,12 @@ def lower_case(state: Search) -> dict:
 
 
 # %% [markdown] id="swelling"
-# ### The state that swells
+# ### A state that is too large
 #
-# Any node can read and write any key of the main schema, so a big state is a heap of global variables.
-# A value earns a key only if **a later node, a router or the caller** needs it. What one node uses and is done with
-# is a local variable. `audit` shows who touches what:
+# Any node can read and write any key of the main schema. So a large state is like having many
+# global variables. Give a value a key only if **a later node, a router or the caller** needs it. If
+# only one node uses a value, make it a local variable. `audit` shows which nodes read and write
+# each key:
 
 
 # %% id="swelling-shown"
@@ -214,13 +217,13 @@ def find_longest(state: Swollen) -> dict:
 
 audit(in_a_row(Swollen, [find_longest]))
 
-# %% [markdown] exercise="slim_down" kind="repair" title="Earn your key"
-# The caller of `reading_graph` gives `text`, and wants only `verdict`. Keep the three nodes, and don't
-# move work from one to another. Besides `verdict`, have them return **only what a later node needs in
-# order to reach it**. Take the other keys out of the schema too, apart from `text`. Every text must
-# get the same `verdict` as before.
+# %% [markdown] exercise="slim_down" kind="repair" title="Keep only the keys that are needed"
+# The caller of `reading_graph` gives `text`, and wants only `verdict`. Keep the three nodes, and
+# don't move work from one to another. Apart from `verdict`, they should return **only what a later
+# node needs to calculate it**. Remove the other keys from the schema too, except `text`. Every text
+# must get the same `verdict` as before.
 #
-# Try `audit(reading_graph)`, and run it again after each cut.
+# Try `audit(reading_graph)`, and run it again after each key that you remove.
 
 
 # %% starter fails="writes"
@@ -305,10 +308,10 @@ case("Each node returns just what is needed from it")
 expect(run, writes={"count": ["letter_count", "word_count"], "measure": ["average"]})
 
 # %% [markdown] hint
-# Work backwards from `verdict`. What does `judge` read? What is read in order to make that?
+# Work backwards from `verdict`. What does `judge` read? Which keys are needed to calculate that?
 
 # %% [markdown] hint
-# Three keys can go. One of them does have a reader, but only for the sake of a key that has none.
+# You can remove three keys. One of them is read, but only to make a key that nothing reads.
 
 
 # %% wrong fails="writes"
@@ -362,20 +365,21 @@ def judge(state: Reading) -> dict:
 # %% [markdown] id="five-questions"
 # ## Five questions for every key
 #
-# A key is more than a variable: it is a name, a type and a way of being updated. You know the first
-# three questions. The last two look ahead to lesson 10, where a *checkpoint* saves the state so that
-# a run can carry on later, and a *thread* is one conversation.
+# A key is more than a variable: it has a name, a type and a merge rule. You know the first three
+# questions. The last two use ideas from lesson 10. A *checkpoint* saves the state, so that a run
+# can continue later. A *thread* is one conversation.
 #
 # | Ask | Because |
 # |---|---|
 # | 1. **Who writes it?** | The input, one node, or several? |
 # | 2. **Who reads it?** | If nobody does, it needs no key. |
-# | 3. **Is it replaced, or merged?** | That chooses the reducer. |
-# | 4. **Must it be there when a saved run carries on?** | Then it belongs in the state, as data. A connection or a model client can't be saved, and stays outside. |
-# | 5. **Must it outlive the conversation?** | Then it is not state. It goes in a *Store*, which all threads share. |
+# | 3. **Is it replaced, or merged?** | That decides the reducer. |
+# | 4. **Is it needed when a saved run continues?** | Then it belongs in the state, as data. A connection or a model client can't be saved, and stays outside. |
+# | 5. **Is it needed after the conversation ends?** | Then it is not state. It goes in a *Store*, which all threads share. |
 #
-# A variable outside the graph gets both of the last two wrong. It isn't saved with its run, and it
-# is shared with every other run. Here one visitor's question turns up in another's answer:
+# A global variable is a wrong answer to both of the last two questions. It isn't saved with its
+# run, and every other run shares it. Here one visitor's question appears in another visitor's
+# answer:
 
 # %% id="outside-shown"
 everything_asked = []
@@ -390,14 +394,14 @@ gossip = in_a_row(Mixed, [remember])
 gossip.invoke({"query": Query(text="Is my order late?", user_id="u1")})
 gossip.invoke({"query": Query(text="Hello", user_id="u2")})["answer"]
 
-# %% [markdown] exercise="move_inside" kind="repair" title="The tips that run out"
-# Each run of `tips_graph` should set `tip` to the first of its `tips` that **this conversation** has
-# not been given yet, or to `None` if there is none left. But what one user is told, the next never
-# hears.
+# %% [markdown] exercise="move_inside" kind="repair" title="Users share one list of tips"
+# Each run of `tips_graph` should set `tip` to the first of its `tips` that **this conversation**
+# has not been given yet, or to `None` if there is none left. But after one user gets a tip, no
+# other user gets it.
 #
-# Keep the tips given so far in a key called `given`, oldest first. A caller who carries on a
-# conversation passes `given` back in, and a new conversation has none. Don't change the state in
-# place.
+# Keep the tips given so far in a key called `given`, oldest first. A caller who continues a
+# conversation passes `given` in the input. A new conversation has no such input. Don't change the
+# state in place.
 
 # %% starter fails="key:tip"
 given_so_far = []
@@ -442,7 +446,7 @@ expect(trace(tips_graph, {"tips": ["dry", "wipe", "descale", "rinse"]}), {"tip":
 first = trace(tips_graph, {"tips": ["rinse", "dry"]})
 expect(first, {"tip": "rinse"})
 
-case("A conversation that carries on gets the first tip that it hasn't had")
+case("A conversation that continues gets the first tip that it hasn't had")
 run = trace(tips_graph, {"tips": ["dry", "rinse", "wipe"], "given": ["wipe", "fill", "dry"]})
 expect(run, {"tip": "rinse"})
 
@@ -461,7 +465,7 @@ expect(first, without=["mutation"])
 expect(run, without=["mutation"])
 
 # %% hidden
-case("A conversation that carries on gets the first tip that it hasn't had")
+case("A conversation that continues gets the first tip that it hasn't had")
 run = trace(tips_graph, {"tips": ["unplug", "cool", "wipe"], "given": ["unplug"]})
 expect(run, {"tip": "cool"})
 
@@ -473,11 +477,11 @@ run = trace(tips_graph, {"tips": ["cool"], "given": ["cool"]})
 expect(run, {"tip": None, "given": ["cool"]})
 
 # %% [markdown] hint
-# Put the five questions to `given_so_far`. It must come back with its conversation, and must not
-# outlive it.
+# Ask the five questions about `given_so_far`. It is needed when its conversation continues, but not
+# after that conversation ends.
 
 # %% [markdown] hint
-# `given` is a history. Read it from `state`, and add to it by what you return, not with `.append`.
+# `given` is a history. Read it from `state`. Add to it by returning an update, not with `.append`.
 
 
 # %% wrong fails="key:given overwritten"
@@ -524,9 +528,9 @@ def next_tip(state: Tips) -> dict:
 # %% [markdown] id="qna-state"
 # ## `QnaState`, field by field
 #
-# Here is the state of an agent that answers questions from a manual. It finds matching sentences, the
-# *child* documents, fetches their whole pages, the *parents*, and answers from those. You will build
-# it in full in lesson 11. Read the state in groups, by when each key is written.
+# Here is the state of an agent that answers questions from a manual. It finds matching sentences,
+# the *child* documents. Then it fetches their whole pages, the *parent* documents, and answers from
+# those. You will build the whole agent in lesson 11. The keys are grouped by when they are written.
 
 
 # %% id="qna-state-shown"
@@ -534,15 +538,15 @@ class QnaState(TypedDict):
     # The input: set once.
     query: Query
 
-    # Searching: a new search makes the last one out of date.
+    # Searching: a new search replaces the last one's results.
     child_docs: list[Document]
     parent_docs: list[Document]
 
-    # Answering: made afresh on each try.
+    # Answering: made again on each try.
     chain_inputs: dict
     answer: str
 
-    # Control: what the router decides by.
+    # Control: what the router reads to decide.
     citation_count: int
     relevance_score: float
     retry_count: int
@@ -557,19 +561,24 @@ class QnaState(TypedDict):
 
 
 # %% [markdown] id="decisions"
-# There are twelve keys, and only three have a reducer. Four decisions shaped this state:
+# There are twelve keys, and only three have a reducer. The design has four main decisions:
 #
 # 1. **`query` and `response` are whole models.** They cross the boundary, so they are validated.
-# 2. **`chain_inputs` is overwritten.** It is what goes into the prompt, and a retry must not see the
-#    last try's. So are the documents, while one search feeds them. With two, `parent_docs` would take
-#    `merge_unique_docs`, from lesson 04.
-# 3. **`errors` accumulates**, so that the last node can see all that went wrong.
-# 4. **There is no `messages`.** For one question and one answer, `query.history` is enough. An agent
-#    that chats or calls tools would extend `MessagesState` instead.
+# 2. **`chain_inputs` is overwritten.** It is what goes into the prompt, and a retry must not see
+#    the last try's value. The documents are overwritten too, because only one search writes them.
+#    With two searches, `parent_docs` would need `merge_unique_docs`, from lesson 04.
+# 3. **`errors` accumulates**, so that the last node can see everything that went wrong.
+# 4. **There is no `messages`.** For one question and one answer, `query.history` is enough. An
+#    agent that chats or calls tools would extend `MessagesState` instead.
 #
-# These are its nodes. You needn't follow every line: look at which keys each one reads and returns.
-# `retrieve` takes the question's words of four letters or more. It looks only for the last of them at
-# first, and for all of them on a retry. `generate` stands in for a chat model.
+# To keep the example small, `query` also holds a `user_id`. In a real service, pass a user's id, or
+# a connection, as *runtime context*: data that nodes can read during a run, but that is not state.
+# [Lesson 15](15_context_and_streaming.ipynb) teaches it.
+#
+# These are the agent's nodes. You don't need to follow every line: look at which keys each one
+# reads and returns. `retrieve` takes the question's words of four letters or more. At first it
+# searches only for the last of them. On a retry it searches for all of them. `generate` is used
+# instead of a chat model.
 
 # %% id="qna-nodes"
 MANUAL = {
@@ -608,9 +617,14 @@ def generate(state: QnaState) -> dict:
 # %% [markdown] id="retry"
 # ## A retry loop
 #
-# An answer that cites nothing is worth another try. A retry loop needs three things in the state: a
-# **verdict** on the latest try, a **count** with a limit, and **something that changes**, so that the
-# next try can go better. Step through it, and see which keys the second try replaces.
+# If an answer cites no source, the agent should try again. A retry loop needs three things in the
+# state:
+#
+# - a **verdict**, which says whether the latest try was good;
+# - a **count** of the retries, with a limit;
+# - **something that changes**, so that the next try can be better.
+#
+# Look at each step, and see which keys the second try replaces.
 
 # %% id="retry-shown"
 MAX_RETRIES = 2
@@ -638,12 +652,15 @@ timeline(trace(qna_graph, {"query": Query(text="How do I descale the kettle?")})
 # %% [markdown] id="decorators"
 # ## One job for every node: a decorator
 #
-# Nothing fills `timings` yet, and the same stopwatch in every node would be tiresome. A **decorator**
-# is a function that takes a function, and returns a new one that wraps it. Writing `@timed` above
-# `def greet` means `greet = timed(greet)`.
+# Nothing writes `timings` yet, and we don't want to repeat the same timing code in every node. A
+# **decorator** is a function that takes a function, and returns a new one that wraps it. Writing
+# `@timed` above `def greet` means `greet = timed(greet)`.
 #
-# `functools.wraps` gives the wrapper the node's own name and annotations, both of which LangGraph
-# reads. `node.__name__` is that name, as text.
+# `functools.wraps` gives the wrapper the node's own name and annotations. LangGraph reads both.
+# `node.__name__` is that name, as text.
+#
+# This first version is only for a plain function that returns a dict. The version to copy into a
+# project is at the end of the lesson.
 
 # %% id="decorators-shown"
 import functools
@@ -670,9 +687,9 @@ question = {"query": Query(text="When do I descale?")}
 in_a_row(QnaState, [greet, timed(retrieve)]).invoke(question)["timings"]
 
 # %% [markdown] id="extras"
-# What is `**extras` for? A node may ask for more than the state. Give it a parameter named `config`,
-# and LangGraph passes it the run's config. `**extras` collects such named arguments and hands them on.
-# Without it, wrapping this node would end in a `TypeError`:
+# What is `**extras` for? A node may ask for more than the state. If it has a parameter named
+# `config`, LangGraph passes it the run's config. `**extras` collects such named arguments and
+# passes them to the node. Without it, this wrapped node would raise a `TypeError`:
 
 
 # %% id="extras-shown"
@@ -683,9 +700,10 @@ def note_limit(state: QnaState, config) -> dict:
 in_a_row(QnaState, [timed(note_limit)]).invoke(question, {"recursion_limit": 7})["log_messages"]
 
 # %% [markdown] exercise="logged" kind="build" title="A decorator of your own"
-# Finish the decorator `logged`. The wrapped node keeps its name and does all that it did before,
-# once, even if it asks for the config. It also adds one line to `log_messages`: its name and `done`,
-# as in `"prepare done"`. That line comes **after** any lines of the node's own.
+# Finish the decorator `logged`, for nodes that return a dict. The wrapped node keeps its name. It
+# does all that it did before, once, even if it asks for the config. It also adds one line to
+# `log_messages`: its name and `done`, as in `"prepare done"`. That line comes **after** any lines
+# that the node writes itself.
 
 
 # %% starter
@@ -747,12 +765,12 @@ run = trace(in_a_row(QnaState, [logged(note_limit)]), question, {"recursion_limi
 expect(run, {"log_messages": ["limit 9", "note_limit done"]})
 
 # %% [markdown] hint
-# It has the same shape as `timed`: an inner function that calls the node, and returns a bigger update.
+# It has the same structure as `timed`: an inner function calls the node, and adds to its update.
 # `logged` itself returns that inner function, without calling it.
 
 # %% [markdown] hint
-# `update | {...}` replaces an entry that both have. The reducer never sees the lines that are lost
-# that way. Try `logged(retrieve)`, which writes a line of its own.
+# `update | {...}` replaces an entry that both dicts have. The reducer never sees the replaced
+# lines. Try `logged(retrieve)`, which writes a line of its own.
 
 
 # %% wrong fails="key:log_messages"
@@ -815,9 +833,10 @@ def logged(node):
 # %% [markdown] id="errors" new_sitting
 # ## Collecting errors
 #
-# An error in one node ends the whole run. Often you would rather note it, and give the best answer
-# that you can. `except Exception` catches nearly every kind of error, and you may read that the
-# decorator below is all that it takes. Here it does work: `ask_model` fails, and `greet` still runs.
+# An error in one node ends the whole run. Often it is better to record the error, and give the best
+# answer that you can. `except Exception` catches nearly every kind of error. The decorator below
+# uses it, and works here: `ask_model` fails, and `greet` still runs. But it is not safe, as the
+# next example shows.
 
 
 # %% id="errors-shown"
@@ -843,11 +862,14 @@ def ask_model(state: QnaState) -> dict:
 timeline(trace(in_a_row(QnaState, [catch_all(ask_model), greet]), question), step=1)
 
 # %% [markdown] id="interrupt"
-# ### What it must not swallow
+# ### Don't catch an interrupt
 #
-# A node can call `interrupt(...)` to **pause** the run until a person answers, and the call then
-# returns their answer. Lesson 10 shows how. For now, one fact matters: `interrupt` pauses by raising
-# an *exception*, just as an error does. Run A waits for approval. Run B has `catch_all`, and sends the money.
+# A node can call `interrupt("a question")` to **pause** the run until a person replies. The node
+# stops at that line, and the nodes after it don't run yet. `interrupt` does this by raising an
+# *exception*, as an error does. So `except Exception` catches it too.
+#
+# Run A pauses, and waits for approval. Run B has `catch_all`, so it doesn't pause, and sends the
+# money. Its timeline shows the finding `swallowed-interrupt`.
 
 # %% id="interrupt-shown"
 from langgraph.types import interrupt
@@ -873,11 +895,15 @@ timeline(trace(plain, {}), trace(swallowing, {}))
 
 # %% [markdown] id="safe-node"
 # `except GraphBubbleUp` catches the exceptions that LangGraph uses as signals, such as this pause.
-# Python takes the first `except` that fits, and a bare `raise` sends the exception on its way. So this
-# is the version to keep. With it, the run never reaches `send`.
+# Python uses the first `except` that matches, and `raise` alone raises the same exception again. So
+# with `safe_node`, the run pauses and doesn't reach `send`.
 #
-# A node written with `async def` does its work only when it is awaited, so it gets a second wrapper,
-# which is the same but for `async` and `await`.
+# A node written with `async def` runs only when it is called with `await`. So it needs a second
+# wrapper, which differs only in `async` and `await`. You don't need to write such nodes in this
+# lesson.
+#
+# Use this first version in the exercises. The version to copy into a project is at the end of the
+# lesson.
 
 # %% id="safe-node-shown"
 from inspect import iscoroutinefunction
@@ -886,7 +912,7 @@ from langgraph.errors import GraphBubbleUp
 
 
 def safe_node(node):
-    """Record a node's error in `errors`, and let the run go on."""
+    """First version: record a node's error in `errors`, and let the run continue."""
 
     @functools.wraps(node)
     def wrapped(state, **extras):
@@ -913,10 +939,20 @@ def safe_node(node):
 trace(in_a_row(Transfer, [safe_node(ask_first), send]), {}).visited
 
 # %% [markdown] id="resuming"
-# A paused run can be **resumed** with the person's reply. That takes a *checkpointer*, which saves the
-# run, and a thread id, which finds it again. Give `Command(resume=reply)` as the input: the paused node
-# starts again, and this time `interrupt` returns the reply. A reply can be a no, so the graph has to
-# look at it. `resume_with` does all this for you, and lesson 10 explains each part.
+# ### Resuming with a yes or a no
+#
+# A paused run can be **resumed** with the person's reply:
+#
+# 1. A *checkpointer* saves the paused run, under a thread id.
+# 2. You run the graph again with that id, and with `Command(resume=reply)` as the input.
+# 3. The paused node runs again from its first line. This time `interrupt` doesn't pause: it
+#    **returns the reply**.
+#
+# The run continues after a no, just as after a yes. So the node must use the reply. `ask_first`
+# ignores it, and its graph would send the money after a refusal. `send_if_agreed` uses it.
+#
+# `resume_with` pauses and resumes a graph for you, so you can also test your next answer with it.
+# Lesson 10 explains each part.
 
 # %% id="resuming-shown"
 from langgraph.checkpoint.memory import InMemorySaver
@@ -938,6 +974,7 @@ def send_if_agreed(state: Transfer) -> dict:
 asking = in_a_row(Transfer, [send_if_agreed])
 print("Yes:", resume_with(asking, {}, True).state)
 print("No: ", resume_with(asking, {}, False).state)
+print("No, but ignored:", resume_with(plain, {}, False).state)
 
 # %% [markdown] exercise="unapproved" kind="repair" title="Paid without approval"
 # A refund's `amount` comes as text. `refund_graph` should behave like this:
@@ -951,7 +988,7 @@ print("No: ", resume_with(asking, {}, False).state)
 # After a pause, a person replies. If they approve with `True`, `status` is `"paid"`. If they refuse
 # with `False`, it is `"held"`. Neither reply is an error.
 #
-# At present it pays all three amounts, and asks nobody. There are two faults.
+# Now the graph pays in all three cases, and asks nobody. There are two bugs.
 
 
 # %% starter fails="swallowed-interrupt"
@@ -1029,12 +1066,12 @@ case("An amount that is not a number is held, and its error is recorded")
 expect(trace(refund_graph, {"amount": "ten"}), {"status": "held", "errors": errors})
 
 # %% [markdown] hint
-# Which exception did the writer of that `except` have in mind, and which other one does it catch?
-# `int("lots")` raises a `ValueError`.
+# Which exception is that `except` meant to catch? Which other one does it catch? `int("lots")`
+# raises a `ValueError`.
 
 # %% [markdown] hint
-# For the second fault, trace `{"amount": "lots"}`. When `approve` fails, it never writes `approved`.
-# What does `pay` make of that?
+# For the second bug, trace `{"amount": "lots"}`. When `approve` fails, it never writes `approved`.
+# What does `pay` do then?
 
 
 # %% wrong fails="key:status"
@@ -1074,7 +1111,7 @@ def approve(state: Refund) -> dict:
     return {"approved": True}
 
 
-# %% right differs="Uses `safe_node`, which lets the interrupt through, instead of its own `try`. It records any error in the node, not only a `ValueError`."
+# %% right differs="Uses `safe_node`, which doesn't catch the interrupt, instead of its own `try`. It records other errors in the node too, not only a `ValueError`."
 @safe_node
 def approve(state: Refund) -> dict:
     if int(state["amount"]) > 100:
@@ -1089,10 +1126,10 @@ async def approve(state: Refund) -> dict:
 
 
 # %% [markdown] id="owed"
-# ### What the failed node still owes
+# ### The keys that a failed node didn't write
 #
-# `safe_node` keeps the run alive, and that is all it does. Think about what becomes of the keys that
-# the node was going to write.
+# `safe_node` records the error and lets the run continue. It does nothing else. Think about what
+# happens to the keys that the node was going to write.
 
 
 # %% id="owed-node"
@@ -1136,11 +1173,12 @@ guess_forecast = {
 predicted(trace(forecast_graph, {"outlook": "sun", "tries": 1}), guess_forecast)
 
 # %% [markdown] why
-# A node that fails returns nothing, so **none** of its update is written, not even the part that it
-# had worked out. Its keys keep their old values, or stay unset if they had none. Every later node has
-# to allow for both. And a loop that counts inside such a node never counts its failures.
+# A node that fails returns nothing. So **none** of its update is written, not even the part that it
+# had already calculated. Its keys keep their old values, or stay unset if they had none. Every
+# later node must handle both cases. And if a loop counts its tries inside such a node, the failed
+# tries are not counted.
 
-# %% [markdown] exercise="polite_response" kind="build" title="A polite last node"
+# %% [markdown] exercise="polite_response" kind="build" title="A last node that handles failures"
 # Finish `build_response`, the last node on `QnaState`. Any node before it may have failed under
 # `safe_node`. It leaves `errors` as it is, and sets `response` to a `Response`:
 #
@@ -1209,11 +1247,11 @@ run = trace(failing, {"answer": "Unplug it.", "parent_docs": docs[:1]})
 expect(run, {"response": Response(text="Unplug it.", sources=["spout"], complete=False)})
 
 # %% [markdown] hint
-# Of `answer`, `parent_docs` and `errors`, only one is sure to be in the state. Which, and why?
+# Only one of `answer`, `parent_docs` and `errors` is always in the state. Which one, and why?
 
 # %% [markdown] hint
-# An error doesn't mean that there is no answer, and an answer doesn't mean that the search worked.
-# Test for the answer itself, and give `parent_docs` a fallback.
+# There can be an answer after an error, and there can be an answer when the search failed. Test for
+# the answer itself, and use a default for `parent_docs`.
 
 
 # %% wrong fails="unset-key"
@@ -1271,11 +1309,12 @@ def build_response(state: QnaState) -> dict:
     return {"response": response}
 
 
-# %% [markdown] id="service"
+# %% [markdown] id="service" new_sitting
 # ## Design your own
 #
-# The next exercise calls this unreliable service. `script` says what it will do on each try, counting
-# from 0: time out, or give that reply. So a check can stage any run of luck.
+# The next exercise calls this unreliable service. `script` says what it does on each try, counting
+# from 0: it raises a timeout error, or returns that reply. So a check can test any order of
+# successes and failures.
 
 
 # %% id="service-shown"
@@ -1287,14 +1326,14 @@ def call_service(script: list[str], attempt: int) -> str:
 
 call_service(["timeout", "Rinse it. [care]"], 1)
 
-# %% [markdown] exercise="patient_agent" kind="design" title="A retry loop from nothing"
+# %% [markdown] exercise="patient_agent" kind="design" title="Build a retry loop"
 # Build `patient_graph`. Its input has just a `script`. A node named `ask_service` calls
-# `call_service`, with the number of retries so far as the `attempt`. A try is good if it brings a
+# `call_service`, with the number of retries so far as the `attempt`. A try is good if it returns a
 # reply with a `"["` in it. After a bad try, the graph retries, **twice at most**.
 #
 # | Key | At the end it holds |
 # |---|---|
-# | `answer` | the latest reply, good or not; not set if none ever came |
+# | `answer` | the latest reply, good or not; not set if there was no reply |
 # | `retry_count` | the number of retries made: 0, 1 or 2 |
 # | `errors` | an entry for each timeout or other error, as `safe_node` writes them |
 # | `status` | `"ok"` after a good try, or else `"gave up"` |
@@ -1302,7 +1341,7 @@ call_service(["timeout", "Rinse it. [care]"], 1)
 # Use `safe_node`, and any other nodes that you like.
 
 # %% starter
-# Put the five questions to each key. Then write the schema, the nodes and the router.
+# Ask the five questions about each key. Then write the schema, the nodes and the router.
 
 patient_graph = None
 
@@ -1412,12 +1451,12 @@ expect(run, {"status": "ok"})
 # be set even when the first try is good.
 
 # %% [markdown] hint
-# `errors` is a history, so it can't tell the router how the **latest** try went. Judge by `answer`,
-# which may be unset.
+# `errors` is a history, so it can't tell the router whether the **latest** try was good. Use
+# `answer`, which may be unset.
 
 # %% [markdown] hint
-# One design has four nodes: one sets the count to 0, one asks, one counts a retry and leads back, and
-# one sets `status`. A good last try is `"ok"`, though the retries are used up.
+# One design has four nodes. One sets the count to 0, one calls the service, one counts a retry and
+# leads back, and one sets `status`. A good last try is `"ok"`, even when no retries are left.
 
 
 # %% wrong fails="key:retry_count"
@@ -1510,7 +1549,7 @@ builder.add_edge(START, "ask_service")
 builder.add_conditional_edges("review", lambda state: END if "status" in state else "ask_service")
 patient_graph = builder.compile()
 
-# %% [markdown] exercise="recipe_design" kind="written" title="Defend a design" points=4
+# %% [markdown] exercise="recipe_design" kind="written" title="Explain a design" points=4
 # A cooking assistant searches a recipe database and drafts a menu. It drafts again, up to three
 # times, if the menu is over budget. Then it pauses, perhaps overnight, for the user's approval.
 # A colleague wants all five of these in its state:
@@ -1524,10 +1563,10 @@ patient_graph = builder.compile()
 # In about 150 words, say where each belongs. For those in the state, give a type, a merge rule, and
 # who writes and reads it. End with one thing that would go wrong if one of your choices were reversed.
 #
-# In a class, your instructor grades this. On your own, mark it against the rubric.
+# In a class, your instructor grades this. If you study alone, grade it with the rubric.
 
 # %% [markdown] starter
-# *Double-click here, and write your answer in place of this line.*
+# *Double-click here, and replace this line with your answer.*
 
 # %% [markdown] answer
 # Three belong in the state, as all must be there after the pause.
@@ -1535,12 +1574,13 @@ patient_graph = builder.compile()
 # - `menu: list[str]` is overwritten, since a new draft makes the old one out of date. The drafting
 #   node writes it. The budget check and the approval step read it.
 # - `rejections: Annotated[list[str], operator.add]` is a history. The budget check adds one reason,
-#   and the drafting node reads them all, so as not to repeat itself.
+#   and the drafting node reads them all, so that it doesn't repeat a mistake.
 # - `draft_count: int` is overwritten by a node that can't fail, and the router reads it. It could
-#   also be left out, and worked out from the length of `rejections`.
+#   also be left out, and calculated from the length of `rejections`.
 #
 # The connection is not data and can't be saved, so it stays outside the state, and is opened again
-# after the pause. The allergies outlive the conversation, so they go in a Store, under the user's id.
+# after the pause. The allergies are needed in later conversations, so they go in a Store, under the
+# user's id.
 #
 # If `menu` accumulated, the second draft would be added to the first, and could never be cheaper.
 
@@ -1548,20 +1588,252 @@ patient_graph = builder.compile()
 # One point each:
 #
 # - **Place.** Each of the five is put in the state, in a Store or in neither, with a reason that
-#   draws on the pause or on later conversations.
+#   refers to the pause or on later conversations.
 # - **Merging.** Each key has a type and a merge rule that suit what a new draft does to its old value.
 # - **Writers and readers.** Each key has both, and it is clear what ends the loop.
-# - **Consequence.** The reversed choice leads to a specific fault that would really happen.
+# - **Consequence.** The reversed choice leads to a specific bug that would really happen.
+
+# %% [markdown] id="real-work"
+# ## `safe_node` and `timed` for real projects
+#
+# The first versions were enough for the exercises. This section has no exercise. It gives you the
+# versions to copy, and shows what LangGraph offers instead.
+#
+# ### Don't disable a `RetryPolicy`
+#
+# LangGraph can retry a node for you. Give `add_node` a `RetryPolicy`, and the node runs again after
+# an error such as `ConnectionError`, up to `max_attempts` times in total.
+#
+# But LangGraph must see the error. Our first `safe_node` catches it, so the node is never retried.
+# `flaky_search` works only on its third attempt. It reads the attempt's number from `runtime`,
+# which LangGraph passes in the same way as `config`.
+
+# %% id="retry-disabled"
+from langgraph.types import RetryPolicy
+
+
+def flaky_search(state: QnaState, runtime) -> dict:
+    attempt = runtime.execution_info.node_attempt
+    if attempt < 3:
+        raise ConnectionError(f"attempt {attempt}")
+    return {"answer": f"found on attempt {attempt}"}
+
+
+def run_alone(node, **options):
+    """Run one node, added with these options. Return its answer, or what went wrong."""
+    graph = StateGraph(QnaState).add_node(node, **options).add_edge(START, node.__name__).compile()
+    run = trace(graph, question)
+    if run.error:
+        return f"the run failed with {run.error!r}"
+    return run.state.get("answer") or run.state["errors"]
+
+
+# These two don't wait between attempts. In a real project, keep the default wait.
+three_attempts = RetryPolicy(max_attempts=3, initial_interval=0, jitter=False)
+two_attempts = RetryPolicy(max_attempts=2, initial_interval=0, jitter=False)
+
+print("Not wrapped:  ", run_alone(flaky_search, retry_policy=three_attempts))
+print("First version:", run_alone(safe_node(flaky_search), retry_policy=three_attempts))
+
+# %% [markdown] id="safe-node-final"
+# The fix is to raise the error again when LangGraph may retry it. A wrapper can't see the node's
+# policy, so the final `safe_node` takes it as an argument. To copy it, take this cell and
+# `error_entry`, with their imports.
+
+# %% id="safe-node-final-shown"
+from langgraph.runtime import get_runtime
+
+
+def is_retried(error: Exception, policy: RetryPolicy) -> bool:
+    rule = policy.retry_on  # an error class, a list of them, or a function
+    if isinstance(rule, type):
+        return isinstance(error, rule)
+    return rule(error) if callable(rule) else isinstance(error, tuple(rule))
+
+
+def must_raise(error: Exception, policy: RetryPolicy | None) -> bool:
+    if isinstance(error, GraphBubbleUp):
+        return True
+    if policy is None:  # the node may still have one, so assume the default
+        return is_retried(error, RetryPolicy())
+    attempt = get_runtime().execution_info.node_attempt
+    return is_retried(error, policy) and attempt < policy.max_attempts
+
+
+def safe_node(node, policy: RetryPolicy | None = None):
+    """Record a node's error in `errors`, unless it is a signal or LangGraph may retry it."""
+
+    @functools.wraps(node)
+    def wrapped(state, **extras):
+        try:
+            return node(state, **extras)
+        except Exception as error:
+            if must_raise(error, policy):
+                raise
+            return {"errors": [error_entry(node, error)]}
+
+    @functools.wraps(node)
+    async def wrapped_async(state, **extras):
+        try:
+            return await node(state, **extras)
+        except Exception as error:
+            if must_raise(error, policy):
+                raise
+            return {"errors": [error_entry(node, error)]}
+
+    return wrapped_async if iscoroutinefunction(node) else wrapped
+
+
+# %% [markdown] id="safe-node-policy"
+# **Give the same policy to `safe_node` and to `add_node`.** Then the node is retried, and the error
+# is recorded only if the last attempt fails too. An error that the policy doesn't retry is recorded
+# immediately.
+#
+# Without that argument, `safe_node` assumes the default policy, and never catches an error that it
+# would retry. So retries still work, but if there are none left, the run fails.
+#
+# The default policy retries `ConnectionError` and many errors that libraries define. It doesn't
+# retry `ValueError`, `KeyError` or `TimeoutError`, for example. If your policy adds such an error
+# with `retry_on`, you **must** pass it to `safe_node`. To record every error with no retry, pass
+# `RetryPolicy(max_attempts=1)`.
+
+# %% id="safe-node-policy-shown"
+for retry_rule in [three_attempts, two_attempts]:
+    print(retry_rule.max_attempts, "attempts")
+    print("  given:    ", run_alone(safe_node(flaky_search, retry_rule), retry_policy=retry_rule))
+    print("  not given:", run_alone(safe_node(flaky_search), retry_policy=retry_rule))
+
+print("No retry:", run_alone(safe_node(flaky_search, RetryPolicy(max_attempts=1))))
+print("Timeout: ", run_alone(safe_node(ask_model), retry_policy=three_attempts))
+
+# %% [markdown] id="timed-final"
+# ### Nodes that don't return a dict
+#
+# A node may return `None`, which writes nothing. It may also return a `Command`, which holds an
+# update and can name the next node (lesson 08). The first `timed` raises an error on both, and on
+# an `async` node.
+#
+# The final version handles all three. LangGraph accepts a list of results that includes a
+# `Command`. So the wrapper leaves the node's own `Command` as it is, and adds a second one with the
+# timing.
+
+
+# %% id="timed-final-shown"
+def add_timing(result, node, start: float):
+    timing = {"node": node.__name__, "seconds": round(time.perf_counter() - start, 6)}
+    if result is None or isinstance(result, dict):
+        update = result or {}
+        return update | {"timings": [*update.get("timings", []), timing]}
+    results = result if isinstance(result, list | tuple) else [result]
+    return [*results, Command(update={"timings": [timing]})]
+
+
+def timed(node):
+    """Add the time that the node took to `timings`."""
+
+    @functools.wraps(node)
+    def wrapped(state, **extras):
+        start = time.perf_counter()
+        return add_timing(node(state, **extras), node, start)
+
+    @functools.wraps(node)
+    async def wrapped_async(state, **extras):
+        start = time.perf_counter()
+        return add_timing(await node(state, **extras), node, start)
+
+    return wrapped_async if iscoroutinefunction(node) else wrapped
+
+
+# %% [markdown] id="every-kind"
+# This cell tries both decorators on each kind of node. Put `timed` on the outside, so that a
+# recorded failure is timed too. `await` and `ainvoke` run a graph that may have `async` nodes.
+#
+# The last two nodes end with a signal, and not with a result. One pauses. The other runs a second
+# graph, which sends a `Command` to its parent (lesson 08). Neither signal is recorded as an error,
+# and neither gets a timing.
+
+
+# %% id="every-kind-shown"
+def returns_none(state: QnaState) -> None:
+    return None
+
+
+def returns_command(state: QnaState) -> Command:
+    return Command(update={"answer": "from a Command"})
+
+
+def takes_extras(state: QnaState, config, runtime) -> dict:
+    return {"answer": f"limit {config['recursion_limit']}, context {runtime.context}"}
+
+
+async def async_works(state: QnaState) -> dict:
+    return {"answer": "from an async node"}
+
+
+async def async_fails(state: QnaState) -> dict:
+    raise ValueError("bad reply")
+
+
+def pauses(state: QnaState) -> dict:
+    return {"answer": interrupt("Continue?")}
+
+
+def to_parent(state: QnaState) -> Command:
+    return Command(graph=Command.PARENT, update={"answer": "from the inner graph"})
+
+
+def runs_inner_graph(state: QnaState) -> dict:
+    return in_a_row(QnaState, [timed(safe_node(to_parent))]).invoke(state)
+
+
+node_kinds = [returns_none, returns_command, takes_extras, async_works, async_fails]
+for node_kind in [*node_kinds, pauses, runs_inner_graph]:
+    one_node = in_a_row(QnaState, [timed(safe_node(node_kind))])
+    outcome = await one_node.ainvoke(question, {"recursion_limit": 7})
+    summary_text = "paused" if "__interrupt__" in outcome else outcome.get("answer")
+    counts_text = f"timings: {len(outcome['timings'])}, errors: {len(outcome['errors'])}"
+    print(f"{node_kind.__name__:17} {counts_text}  {summary_text}")
+
+# %% [markdown] id="built-in"
+# Both decorators wrap functions, not objects such as a `ToolNode` or a compiled graph. The state
+# needs `errors` and `timings`, each with a reducer. And a node that fails returns no `Command`, so
+# only its edges decide what runs next.
+#
+# ### What LangGraph offers instead
+#
+# In a new project, look at these three options of `add_node` first. They need no wrapper.
+#
+# | Option | What it does |
+# |---|---|
+# | `retry_policy` | Runs the node again after an error. |
+# | `error_handler` | Runs a function of yours when the node has failed and has no retry left. That function can write to the state. The node's edges are not followed, so it must return a `Command` to continue. |
+# | `timeout` | Stops an attempt that takes too long. It works only on an `async` node. |
+#
+# A handler never sees an error that `safe_node` has recorded, so choose one of them for each node.
+# [Lesson 16](16_failure_and_recovery.ipynb) teaches all three options. Here the first two do the
+# work of `safe_node`:
+
+# %% id="built-in-shown"
+from langgraph.errors import NodeError
+
+
+def record_failure(state: QnaState, error: NodeError) -> dict:
+    return {"errors": [{"node": error.node, "message": str(error.error)}]}
+
+
+run_alone(flaky_search, retry_policy=two_attempts, error_handler=record_failure)
 
 # %% [markdown] id="recap"
 # ## Recap
 #
-# - The four pitfalls: a lost history, a piled-up latest value, mixed types, and a swollen state.
-# - Of each key, ask who writes it, who reads it, how it is merged, whether it must come back with a
-#   saved run, and whether it must outlive the conversation.
-# - `safe_node` collects errors, but must let `GraphBubbleUp` through. A failed node writes none of its
-#   own keys, so later nodes have to allow for that.
-# - A retry loop needs a verdict on the latest try, and a count that no failure can skip.
+# - The four pitfalls: an overwritten history, a latest value that accumulates, mixed types, and a
+#   state that is too large.
+# - For each key, ask who writes it, who reads it, and how it is merged. Then ask whether it is
+#   needed when a saved run continues, and after the conversation ends.
+# - `safe_node` collects errors. It must not catch `GraphBubbleUp`, or an error that a `RetryPolicy`
+#   should retry.
+# - A failed node writes none of its own keys, so later nodes must handle old or missing values.
+# - A retry loop needs a verdict on the latest try, and a count that includes the failed tries.
 #
-# Twelve keys are easy to keep in your head. Thirty are not, even when each is needed. Next:
+# Twelve keys are easy to remember. Thirty are not, even when each is needed. Next:
 # [08 · Subgraphs](08_subgraphs.ipynb).

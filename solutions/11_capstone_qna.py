@@ -1,34 +1,32 @@
-# %% [markdown] id="intro" minutes=90 teaches="Build an agent that searches real pages, cites them, retries, and survives failures"
+# %% [markdown] id="intro" minutes=90 teaches="Build an agent that searches real pages, cites them, retries, and handles failures"
 # # 11 · Capstone: an agent that answers questions
 #
-# A model will answer anything, whether it knows or not. You want one that looks things up, says
-# where it found them, and admits it when it found nothing. And when a search breaks in the night,
-# you want a partial answer and a record, not a crash.
+# A model will answer any question, even when it doesn't know the answer. You want an agent that
+# searches for the answer, names its sources, and says so when it found nothing. And when a search
+# fails, you want a partial answer and a record of the error, not a crash.
 #
-# You'll build that agent here. It answers questions about LangGraph, or about any folder of your
-# own notes:
+# You will build that agent here. It answers questions about LangGraph, or about any folder of your
+# own notes. The figure below shows its graph.
 #
-# ```text
-#              ┌─▶ to_parents ───┐        ┌───────── retry ◀─────────┐
-#              │                 │        ▼                          │
-# retrieve ────┼┄▶ search_fuzzy ─┼───▶ prepare ───▶ generate ───▶ grade ───▶ respond
-#              │                 │        │                                     ▲
-#              └┄▶ search_faq ───┘        └─────────── nothing found ───────────┘
-#                (these two only if the match is weak)
-# ```
-#
-# Each exercise makes one part, and is checked alone, so you can take them in any order, and in more
+# Each exercise makes one part, and is checked alone. So you can do them in any order, and in more
 # than one sitting. At the end you put your parts together and ask your own questions.
 
+# %% [markdown] id="agent-figure" figure="qna_agent"
+# After retrieve, to_parents always runs, and search_fuzzy and search_faq run in parallel with it
+# only if the score is low. Then come prepare, generate, grade and respond. If no page was found,
+# prepare leads directly to respond, and if the answer has no valid source, grade leads through
+# retry back to prepare, up to a limit.
+
 # %% [markdown] id="corpus"
-# ## Small pieces to find, whole pages to read
+# ## Search paragraphs, answer from whole pages
 #
-# A short handbook comes with the course. A paragraph matches a question more sharply than a page
+# A short handbook comes with the course. A paragraph matches a question more exactly than a page
 # does, but a model answers better from the whole page. So we search the paragraphs, the **child**
-# documents, and then fetch their pages, the **parents**. A `parent_id` links the two.
+# documents. Then we fetch their pages, the **parent** documents. A `parent_id` links the two.
 #
-# A **retriever** takes a question and returns documents, best first. This one ranks by BM25, which
-# counts shared words, and rare ones most. Its `score` runs from 0 to 1. Try other questions.
+# A **retriever** takes a question and returns documents, best first. This one ranks them with BM25,
+# a method that counts shared words and gives rare words more weight. Its `score` is between 0
+# and 1. Try other questions.
 
 # %% id="corpus-shown"
 from statelab.corpus import FAQ, HANDBOOK, KeywordRetriever, read_pages, split_pages
@@ -42,9 +40,8 @@ for hit in paragraphs.invoke("How do I delete a message?"):
 # %% [markdown] id="state"
 # ## The state
 #
-# This is `QnaState` from lesson 07, with one change. Several searches will now feed `parent_docs`,
-# so it gets a reducer that keeps each page once. Keep this cell in mind: every part that you write
-# has to agree with it.
+# This is `QnaState` from lesson 07, with one change. Several searches will now write `parent_docs`,
+# so it gets a reducer that keeps each page once. Every part that you write must fit this schema.
 
 # %% id="state-shown"
 import operator
@@ -92,12 +89,13 @@ class QnaState(TypedDict):
 
 # %% [markdown] id="factories"
 # A retriever is not data, so it stays out of the state. A node gets it from a **factory**: a
-# function that takes what the node needs, and returns the node. The inner function goes on
-# seeing the outer one's arguments. So a test can hand in a tiny retriever, and a real service a
-# large database, and the node stays the same.
+# function that takes what the node needs, and returns the node. The inner function can still use
+# the outer function's arguments later. So a test can pass a tiny retriever, a real service can pass
+# a large database, and the node's code stays the same.
 #
-# Here is the first node, and three helpers that you may use too. `bench` runs nodes side by side for
-# one step, to test them alone. `doc` makes a small document, and `ids` lists documents' `parent_id`s.
+# Here is the first node, and three helpers that you may use too. `bench` runs nodes in parallel for
+# one step, to test them alone. `doc` makes a small document, and `ids` lists the `parent_id` of
+# each document.
 
 # %% id="retrieve"
 from langgraph.graph import END, START, StateGraph
@@ -136,8 +134,8 @@ timeline(trace(retrieve_bench, {"query": Query(text="How do I delete a message?"
 # pages to `parent_docs`. The pages are in `pages`, each with its own `parent_id`.
 #
 # - The pages go in the order in which their children first appear.
-# - A prompt has only so much room, so write at most `limit` **different** pages.
-# - An index can be out of date. Skip a child whose page is no longer in `pages`.
+# - A prompt's size is limited, so write at most `limit` **different** pages.
+# - A search index can be out of date. Skip a child whose page is no longer in `pages`.
 # - Return only what is new, and change nothing in place.
 
 
@@ -172,7 +170,7 @@ case("A second run gets the pages of its own children, in their order")
 run = trace(graph, {"child_docs": [doc("bee"), doc("dog"), doc("ant"), doc("cat")]})
 expect(run, {"parent_docs": [bee, dog, ant, cat]})
 
-case("A page takes the place of its first child")
+case("A page has the position of its first child")
 children = [doc("cat", "Purrs"), doc("ant", "Digs"), doc("cat", "Naps")]
 run = trace(graph, {"child_docs": children, "log_messages": ["asked", "searched"]})
 expect(run, {"parent_docs": [cat, ant]})
@@ -187,7 +185,7 @@ case("With no children, there are no pages")
 expect(trace(graph, {"child_docs": []}), {"parent_docs": []})
 
 # %% hidden
-case("A page takes the place of its first child")
+case("A page has the position of its first child")
 shelf = [doc(name, name * 3) for name in "wxyz"]
 graph = bench({"to_parents": make_to_parents(shelf, 9)})
 run = trace(graph, {"child_docs": [doc("y"), doc("z"), doc("w"), doc("y")]})
@@ -203,11 +201,11 @@ graph = bench({"to_parents": make_to_parents([ant, bee, cat, dog], 2)})
 run = trace(graph, {"child_docs": [doc("dog"), doc("cat"), doc("bee"), doc("ant")]})
 expect(run, {"parent_docs": [dog, cat]})
 
-case("Two children of one page use only one place")
+case("Two children of one page count as one page")
 run = trace(graph, {"child_docs": [doc("bee", "Hums"), doc("bee", "Stings"), doc("cat")]})
 expect(run, {"parent_docs": [bee, cat]})
 
-case("A child whose page is gone is skipped, and uses no place")
+case("A child whose page is missing is skipped, and is not counted")
 run = trace(graph, {"child_docs": [doc("dodo"), doc("ant"), doc("moa"), doc("dog")]})
 expect(run, {"parent_docs": [ant, dog]})
 
@@ -216,19 +214,20 @@ graph = bench({"to_parents": make_to_parents([ant, bee], 0)})
 expect(trace(graph, {"child_docs": [doc("ant")]}), {"parent_docs": []})
 
 # %% hidden
-case("A child whose page is gone is skipped, and uses no place")
+case("A child whose page is missing is skipped, and is not counted")
 shelf = [doc(name, name * 3) for name in "wxyz"]
 graph = bench({"to_parents": make_to_parents(shelf, 1)})
 run = trace(graph, {"child_docs": [doc("gone"), doc("x"), doc("w")]})
 expect(run, {"parent_docs": [shelf[1]]})
 
 # %% [markdown] hint
-# Go through the children, not the pages, so that their order is kept. A dict from `parent_id` to
-# page makes the look-up easy.
+# Loop over the children, not the pages, so that their order is kept. A dict from `parent_id` to
+# page makes each page easy to find.
 
 # %% [markdown] hint
-# The reducer drops repeats, but only after your node has returned. If you cut to `limit` first, two
-# children of one page use up two places. Skip the repeats and the missing pages, and cut last.
+# The reducer drops duplicates, but only after your node has returned. If you cut the list to
+# `limit` first, two children of one page count as two pages. Skip the duplicates and the missing
+# pages first, and cut the list last.
 
 
 # %% wrong fails="key:parent_docs"
@@ -331,11 +330,12 @@ def make_to_parents(pages: list[Document], limit: int):
 
 
 # %% [markdown] id="fallbacks"
-# ## When the first search is weak
+# ## When the first search has a low score
 #
-# People misspell words, and they describe symptoms where the handbook explains ideas. So there are
-# two **fallback** searches: one that forgives spelling, and one over a list of common questions.
-# Both search whole pages. We'll call a score good from `GOOD_SCORE` up.
+# People misspell words. They also describe symptoms, while the handbook explains ideas. So there
+# are two **fallback** searches, for when the first one finds nothing good. One accepts spelling
+# mistakes, and the other searches a list of common questions. Both search whole pages. A score is
+# good if it is `GOOD_SCORE` or more.
 
 # %% id="fallbacks-shown"
 GOOD_SCORE = 0.6
@@ -350,8 +350,8 @@ for text in ["What is a supperstep?", "My graph hangs forever"]:
         print(f"  {name:12}", found[:2])
 
 # %% [markdown] exercise="guess_merge" kind="predict" title="Three searches, one list"
-# No search needs another's result, so they run in the same step. Say that they write these pages.
-# In what order does `parent_docs` hold them? Write each as `doc("a")`.
+# No search needs another's result, so they run in the same step. Suppose that they write these
+# pages. In what order does `parent_docs` hold them? Write each as `doc("a")`.
 #
 # | Node, in the order added | Writes to `parent_docs` |
 # |---|---|
@@ -375,17 +375,17 @@ empty = {"timings": [], "log_messages": [], "errors": []}
 predicted(trace(bench(searches), {}), {**empty, **guess_merge})
 
 # %% [markdown] why
-# Writes of one step are merged in the order of the nodes' names: `search_faq`, `search_fuzzy`,
-# `to_parents`. The reducer keeps the first `b`, and drops the second. So after a fallback, the
-# order of `parent_docs` is no ranking, and a poor page could come first. That is why the fallbacks
+# The writes of one step are merged in the order of the nodes' names: `search_faq`, `search_fuzzy`,
+# `to_parents`. The reducer keeps the first `b`, and drops the second. So after a fallback,
+# `parent_docs` is not sorted by score, and a poor page could come first. That is why the fallbacks
 # in the next exercise write only their good hits.
 
-# %% [markdown] exercise="fallback" kind="repair" title="Two searches at once"
-# This fallback was modelled on `retrieve`. It passed a test by itself, and crashes as soon as two of
-# them run together. Mend `make_fallback`, and leave `QnaState` as it is.
+# %% [markdown] exercise="fallback" kind="repair" title="Two searches in parallel"
+# This fallback is based on `retrieve`. It passed a test alone, but it crashes when two of them run
+# in parallel. Fix `make_fallback`, and leave `QnaState` as it is.
 #
 # - `relevance_score` and `child_docs` describe the first search, and must stay as they are.
-# - Only hits that score `GOOD_SCORE` or more go to `parent_docs`, best first. There may be none
+# - Only hits that score `GOOD_SCORE` or more go to `parent_docs`, best first. There may be no hits
 #   at all.
 # - Return only what is new, and change nothing in place.
 
@@ -489,7 +489,7 @@ expect_value('ids(run.state["parent_docs"])', ids(run.state["parent_docs"]), ["q
 # Of the two keys that the node writes, which has no reducer? Does a fallback need to write it?
 
 # %% [markdown] hint
-# Test each hit's own `metadata["score"]`. A loop over the hits also copes with an empty list, which
+# Test each hit's own `metadata["score"]`. A loop over the hits also works for an empty list, but
 # `hits[0]` doesn't.
 
 
@@ -584,11 +584,12 @@ def make_fallback(retriever):
 # %% [markdown] id="generating"
 # ## An answer, with its sources
 #
-# Two more nodes are ready made. `prepare` labels each paragraph of the pages with its source, and
-# adds a reminder on a retry. `generate` calls the model. Both overwrite their keys, since a new
-# attempt makes the last one out of date.
+# Two more nodes are written for you. `prepare` labels each paragraph of the pages with its source,
+# and adds a reminder on a retry. `generate` calls the model. Both overwrite their keys, because a
+# new attempt replaces the last one.
 #
-# Our scripted model can't write, so it quotes the paragraph that fits best, label and all.
+# Our scripted model can't write its own text. It quotes the paragraph that fits best, with its
+# label.
 
 # %% id="generating-shown"
 from statelab.chat import ScriptedChatModel, chat_model
@@ -615,7 +616,7 @@ def make_generate(model):
 
 
 def quote_best(messages: list) -> str:
-    # A paragraph's opening says what it is about, so it serves as a title and counts twice.
+    # A paragraph's opening says what it is about, so it is used as a title and counts twice.
     lines = messages[1].text.splitlines()
     notes = [Document(line, metadata={"title": line[:25]}) for line in lines]
     hits = KeywordRetriever(documents=notes, fuzzy=True).invoke(messages[2].text)
@@ -627,8 +628,8 @@ sample = {"query": Query(text="What is a superstep?"), "parent_docs": handbook}
 quoting({**sample, **prepare(sample)})
 
 # %% [markdown] id="labels"
-# A real model may leave out its sources, or make one up. So the agent checks. `labels_in` uses a
-# *regular expression*, a pattern for text, to list the sources that an answer names:
+# A real model may leave out its sources, or invent one. So the agent checks them. `labels_in` uses
+# a *regular expression*, a pattern for text, to list the sources that an answer names:
 
 # %% id="labels-shown"
 import re
@@ -640,7 +641,7 @@ def labels_in(text: str) -> list[str]:
 
 labels_in("Bees hum [source: bee]. They sting [source: bee], and purr [source: cat].")
 
-# %% [markdown] exercise="citations" kind="build" title="Trust, but count"
+# %% [markdown] exercise="citations" kind="build" title="Count the cited pages"
 # Finish `grade`, which writes `citation_count`: the number of **different** pages that `answer`
 # cites. But if it cites anything that is not in `parent_docs`, it has invented a source, and the
 # count is 0.
@@ -730,8 +731,8 @@ expect(run, {"citation_count": 0})
 # You have two lists of names: `labels_in(...)` of the answer, and `ids(...)` of the pages.
 
 # %% [markdown] hint
-# A set holds each name once, and `a - b` is what set `a` has that set `b` lacks. Read the answer
-# with `.get`.
+# A set holds each name once. `a - b` is the names that are in set `a` but not in set `b`. Read the
+# answer with `.get`.
 
 
 # %% wrong fails="key:citation_count"
@@ -773,11 +774,12 @@ def grade(state: QnaState) -> dict:
 
 
 # %% [markdown] id="retrying"
-# ## Try again, but not for ever
+# ## Retry, with a limit
 #
-# An answer with no good source earns another attempt. To test such a loop you need answers that
-# fail on cue. In `retry_bench`, a stand-in for `grade` writes the given counts, one on each pass.
-# A `None` stands for a pass on which it broke, and wrote no count.
+# If an answer has no valid source, the agent tries again. To test such a loop, you must control
+# which answers fail. So `retry_bench` uses a *stand-in*, a simple replacement, for `grade`. It
+# writes the given counts, one on each pass. `None` means that it failed on that pass, and wrote no
+# count.
 
 # %% id="retry-bench"
 MAX_RETRIES = 2
@@ -798,13 +800,13 @@ def retry_bench(retry_node, router, counts: list):
     return builder.compile()
 
 
-# %% [markdown] exercise="bounded" kind="repair" title="The retry that never gives up"
-# The router `after_grade` should choose `"respond"` once the answer cites a page, or once
-# `MAX_RETRIES` retries have been made. Otherwise it chooses `"retry"`, and the node `retry` counts
-# one more in `retry_count`. In production, one hopeless question ran up a bill all night.
+# %% [markdown] exercise="bounded" kind="repair" title="The retry loop never ends"
+# The router `after_grade` should choose `"respond"` when the answer cites a page, or when
+# `MAX_RETRIES` retries have been made. Otherwise it chooses `"retry"`, and the node `retry` adds 1
+# to `retry_count`. But in production, one question with no good answer was retried all night.
 #
-# Mend both functions. A missing `retry_count` or `citation_count` means 0. Return only what is
-# new, and change nothing in place.
+# Fix both functions. A missing `retry_count` or `citation_count` means 0. Return only what is new,
+# and change nothing in place.
 
 
 # %% starter fails="endless-loop"
@@ -835,7 +837,7 @@ for count in [1, 3]:
     run = trace(retry_bench(retry, after_grade, [count]), {"retry_count": 0})
     expect(run, visited=["grade"])
 
-case("A hopeless question gets exactly `MAX_RETRIES` retries")
+case("A question with no good answer gets exactly `MAX_RETRIES` retries")
 hopeless = retry_bench(retry, after_grade, [0])
 run = trace(hopeless, {"retry_count": 0})
 expect(run, {"retry_count": 2}, visited=["grade", "retry", "grade", "retry", "grade"])
@@ -857,7 +859,7 @@ expect(trace(hopeless, {"retry_count": 2}), {"retry_count": 2}, visited=["grade"
 run = trace(retry_bench(retry, after_grade, [0, 4]), {"retry_count": 1})
 expect(run, {"retry_count": 2}, visited=["grade", "retry", "grade"])
 
-# %% check="broken" points=1 title="It copes with a missing count"
+# %% check="broken" points=1 title="It handles a missing count"
 case("A missing `retry_count` means 0")
 run = trace(retry_bench(retry, after_grade, [0, 2]), {})
 expect(run, {"retry_count": 1}, visited=["grade", "retry", "grade"])
@@ -875,11 +877,11 @@ run = trace(retry_bench(retry, after_grade, [None, 5]), {"answer": "Hoots."})
 expect(run, {"retry_count": 1, "citation_count": 5})
 
 # %% [markdown] hint
-# Look up `retry_count` in `QnaState`. Is a write to it an amount to add, or the new total?
+# Find `retry_count` in `QnaState`. Is a write to it an amount to add, or the new total?
 
 # %% [markdown] hint
-# There are three faults: the write, a comparison that is off by one, and a key that is read as if
-# it were always there.
+# There are three bugs: the value that is written, a comparison that is wrong by one, and a read of
+# a key that may be missing.
 
 
 # %% wrong fails="key:retry_count"
@@ -926,11 +928,11 @@ def after_grade(state: QnaState) -> str:
 
 
 # %% [markdown] id="observing" new_sitting
-# ## Know what happened
+# ## Record what happened
 #
-# "It was slow" and "it said sorry" are all that your users will report. `timings` and `errors` tell
-# you the rest. To time something, read a clock before and after it. And here is a node to test
-# with, which fails as a real search might:
+# Users will report only "It was slow" or "It said sorry". `timings` and `errors` tell you the rest.
+# To time something, read a clock before and after it. Here is also a node for tests, which fails as
+# a real search might:
 
 # %% id="observing-shown"
 from time import perf_counter
@@ -949,13 +951,14 @@ crashed = trace(bench({"search_faq": broken_search}), {})
 print(repr(crashed.error), f"{perf_counter() - started:.3f} s")
 
 # %% [markdown] exercise="observed" kind="build" title="One wrapper for every node"
-# Finish `observed`, which does the work of both `timed` and `safe_node` from lesson 07. Its `wrapped`
-# calls `node` once, and returns that node's update with one more entry in `timings`.
+# Finish `observed`, which records a node's time and its error, like `timed` and `safe_node` in
+# lesson 07. Its `wrapped` calls `node` once, and returns that node's update with one more entry in
+# `timings`. `node` is a plain function that takes only the state and returns a dict.
 #
 # - The entry is `{"node": name, "seconds": ...}`, with the time that the call took, by
 #   `perf_counter`. If you round it, keep at least 3 decimal places. If the update has `timings` of
 #   its own, those come first.
-# - If `node` raises an error, write the timing all the same, and one entry in `errors`. For
+# - If `node` raises an error, still write the timing, and also one entry in `errors`. For
 #   `broken_search` that is `{"node": name, "type": "TimeoutError", "message": "no reply"}`.
 # - `node` can still pause for a person with `interrupt`.
 # - Return only what is new, and don't change the state in place.
@@ -1007,7 +1010,7 @@ expect(run, {"answer": "YES", "errors": [{"node": "inner"}]})
 case("The node is called once")
 expect_value("calls", calls, ["shout"])
 
-case("`timings` gains one entry, under the given name")
+case("One entry is added to `timings`, under the given name")
 expect(run, {"timings": [{"node": "shout", "seconds": float}]})
 
 case("`seconds` is the time that this call took")
@@ -1093,7 +1096,7 @@ graph = bench({"approve": approve}, InMemorySaver())
 thread = {"configurable": {"thread_id": "1"}}
 expect(trace(graph, {}, thread), {"errors": []}, waiting=["approve"])
 
-case("The run goes on with the person's answer")
+case("The run continues with the person's answer")
 run = trace(graph, Command(resume="Yes."), thread)
 expect(run, {"answer": "Yes.", "errors": []}, waiting=[])
 
@@ -1103,21 +1106,21 @@ review = observed("review", lambda state: {"answer": interrupt("Well?")})
 graph = bench({"review": review}, InMemorySaver())
 expect(trace(graph, {}, thread), {"errors": []}, waiting=["review"])
 
-case("The run goes on with the person's answer")
+case("The run continues with the person's answer")
 run = trace(graph, Command(resume="Fine."), thread)
 expect(run, {"answer": "Fine.", "errors": []}, waiting=[])
 
 # %% [markdown] hint
-# Let the `try` end with an `update` either way: the node's own, or one with just the error. Add the
-# timing afterwards, in one place.
+# Make the `try` end with an `update` in both cases: the node's own, or one with just the error. Add
+# the timing afterwards, in one place.
 
 # %% [markdown] hint
 # `type(error).__name__` and `str(error)` give the two texts. `interrupt` pauses by raising a
 # `GraphBubbleUp`, so an earlier `except` has to raise that again.
 
 # %% [markdown] hint
-# `{**update, "timings": [...]}` replaces any `timings` in the update. Carry those over, but not the
-# ones in the state: the reducer has them.
+# `{**update, "timings": [...]}` replaces any `timings` in the update. Include those in your list.
+# Don't include the ones in the state: the reducer keeps them.
 
 
 # %% wrong fails="swallowed-interrupt"
@@ -1226,7 +1229,7 @@ def observed(name: str, node):
     return wrapped
 
 
-# %% right differs="Has one `except`, which raises the error again if it is a `GraphBubbleUp`. A pause still gets through, but a separate `except` is easier to see."
+# %% right differs="Has one `except`, which raises the error again if it is a `GraphBubbleUp`. A pause still works, but a separate `except` is easier to see."
 def observed(name: str, node):
     def wrapped(state):
         start, out = perf_counter(), {}
@@ -1242,11 +1245,23 @@ def observed(name: str, node):
     return wrapped
 
 
+# %% [markdown] id="observed-limits"
+# **`observed` is only for nodes like this agent's.** Don't copy it into another project as it is:
+#
+# - It doesn't support a node that is `async`, takes `config` or `runtime`, or returns `None` or a
+#   `Command`.
+# - It catches errors before LangGraph sees them. So a `RetryPolicy` or an `error_handler` on the
+#   node would never be used.
+#
+# For other nodes, use the final `timed` and `safe_node` at the end of
+# [lesson 07](07_designing_state.ipynb), or LangGraph's own options from
+# [lesson 16](16_failure_and_recovery.ipynb).
+
 # %% [markdown] id="responding"
 # ## What the caller gets
 #
-# The state is the agent's workbench. What leaves it is one validated `Response`. Here is the one
-# for a question that couldn't be answered:
+# The state is for the agent's own work. The caller needs only one validated `Response`. Here is the
+# one for a question that couldn't be answered:
 
 # %% id="responding-shown"
 SORRY = "I couldn't find that in my pages."
@@ -1255,12 +1270,12 @@ Response(text=SORRY, complete=False)
 
 # %% [markdown] exercise="respond" kind="design" title="An honest response"
 # Finish `respond`, which writes a `Response` to `response`. It is the last node, so it must work
-# however little the others managed. Decide which keys it can count on.
+# even if the other nodes failed or didn't run. Decide which keys are always there.
 #
 # - If `citation_count` is above 0, the text is the `answer`. Its `sources` are the labels in the
 #   answer, each once, in the order in which they first appear. It is `complete` unless there are
 #   `errors`.
-# - Otherwise, give the apology shown above. An answer without sources never gets out.
+# - Otherwise, give the apology shown above. Never give an answer without sources.
 # - Return only what is new, and change nothing in place.
 
 
@@ -1308,7 +1323,7 @@ text = " ".join(f"[source: {name}]" for name in "qzqamxa")
 given = {"answer": text, "citation_count": 5, "parent_docs": [doc(name) for name in "abmqxz"]}
 expect(trace(graph, given), {"response": Response(text=text, sources=list("qzamx"))})
 
-# %% check="trouble" points=1 title="It owns up to trouble"
+# %% check="trouble" points=1 title="It reports problems"
 case("A count of 0 gets the apology")
 graph = bench({"respond": respond})
 apology = {"response": Response(text=SORRY, complete=False)}
@@ -1327,7 +1342,7 @@ expect(run, {"response": Response(text=text, sources=["bee"])})
 case("An answer that was never graded gets the apology")
 expect(trace(graph, {"answer": text, "errors": [failure]}), apology)
 
-case("With no answer at all, the apology still comes")
+case("With no answer at all, the apology is still given")
 expect(trace(graph, {}), apology)
 
 # %% hidden
@@ -1340,12 +1355,12 @@ run = trace(graph, {"answer": text, "citation_count": 1, "errors": [failure, fai
 expect(run, {"response": Response(text=text, sources=["owl"], complete=False)})
 
 # %% [markdown] hint
-# When no page is found, neither `generate` nor `grade` runs. Keys with a reducer are always there,
-# and the others may not be.
+# When no page is found, neither `generate` nor `grade` runs. In this state, the keys with a reducer
+# are always there. The others may be missing.
 
 # %% [markdown] hint
-# Deal with the apology first, and return early. For the sources, a set would lose the order: loop
-# over the labels, and keep those that you haven't seen.
+# Handle the apology first, and return early. For the sources, a set would lose the order. Loop over
+# the labels, and keep those that you haven't seen yet.
 
 
 # %% wrong fails="unset-key"
@@ -1399,11 +1414,11 @@ def respond(state: QnaState) -> dict:
 
 
 # %% [markdown] id="wiring"
-# ## Wire it up
+# ## Connect the nodes
 #
-# The wiring is a part too, and can be tested without the others. These stand-ins write what a test
-# tells them to. Each also logs its name, after the number of lines that it saw in the log. So nodes
-# that ran in the same step have the same number.
+# The code that connects the nodes is a part too, and you can test it without the others. These
+# stand-ins write what a test tells them to. Each also logs its name, after the number of lines that
+# it saw in the log. So nodes that ran in the same step have the same number.
 
 # %% id="stand-ins"
 SEARCHES = ["to_parents", "search_fuzzy", "search_faq"]
@@ -1428,10 +1443,10 @@ pretend["to_parents"]({"log_messages": ["0 retrieve"]})
 # Finish `build_agent`, which returns a compiled graph on `QnaState`. `nodes` is a dict with a node
 # for each of the nine `NAMES`. Add them as they are, under those names.
 #
-# 1. `retrieve` runs first. If `relevance_score` is `GOOD_SCORE` or more, `to_parents` follows alone.
+# 1. `retrieve` runs first. If `relevance_score` is `GOOD_SCORE` or more, only `to_parents` follows.
 #    If it is lower, or missing, all three `SEARCHES` follow, in the same step.
-# 2. `prepare` then runs once. If `parent_docs` is empty, go straight to `respond`, and save the
-#    model call. Otherwise run `generate`, and then `grade`.
+# 2. `prepare` then runs once. If `parent_docs` is empty, go directly to `respond`, without calling
+#    the model. Otherwise run `generate`, and then `grade`.
 # 3. After `grade`, `router` chooses `"retry"` or `"respond"`. A retry goes back to `prepare`, and
 #    `respond` ends the run.
 
@@ -1535,7 +1550,7 @@ parts = stand_ins({"retrieve": {"relevance_score": 0.7}, "respond": {"answer": "
 run = trace(build_agent(parts, lambda state: "respond"), {})
 expect(run, {"log_messages": [..., ..., "2 prepare", "3 respond"], "answer": "Sorry."})
 
-# %% check="retry" points=1 title="It retries from a fresh prompt"
+# %% check="retry" points=1 title="It retries with a new prompt"
 case("When `router` chooses a retry, the run goes back to `prepare`")
 parts = stand_ins({"retrieve": {"relevance_score": 0.9}, "retry": {"answer": "again"}})
 graph = build_agent(parts, lambda state: "respond" if "answer" in state else "retry")
@@ -1556,7 +1571,7 @@ graph = build_agent(parts, lambda s: "retry" if len(s["log_messages"]) < 12 else
 expect(trace(graph, {}), {"log_messages": log})
 
 # %% [markdown] hint
-# Follow the drawing at the top. There are three decisions, and you are given the router for one. A
+# Follow the figure at the top. There are three decisions, and you are given the router for one. A
 # router that returns a list of names starts them all in one step.
 
 # %% [markdown] hint
@@ -1644,11 +1659,11 @@ def build_agent(nodes: dict, router):
 
 
 # %% [markdown] id="assembling"
-# ## Ask it
+# ## Ask the agent
 #
-# From here on, nothing is a stand-in. `assemble` puts **your** parts together, each inside your
-# `observed`. `ask` prints the response, the nodes that ran and any errors, and returns the run. These
-# cells carry no points, and they need all seven exercises.
+# From here on, there are no stand-ins. `assemble` puts **your** parts together, and wraps each in
+# your `observed`. `ask` prints the response, the nodes that ran and any errors, and returns the
+# run. These cells give no points, and they need all seven exercises.
 
 
 # %% id="assemble"
@@ -1694,11 +1709,11 @@ symptom = ask("My graph hangs forever")
 hopeless = ask("Which node makes the best pizza?")
 
 # %% [markdown] id="outage"
-# The first question took the short path. The next two were saved by one fallback each. For the
-# last, the agent tried three times, and then said so.
+# The first question took the short path. Each of the next two was answered with the help of one
+# fallback. For the last, the agent tried three times, and then said that it found no answer.
 #
-# Now break something. With `None` for a retriever, the FAQ search fails. The answer should still
-# come, with the failure on record, and the timeline's last step shows `complete=False`.
+# Now cause a failure. With `None` as its retriever, the FAQ search fails. You should still get the
+# answer, and the error is recorded. The timeline's last step shows `complete=False`.
 
 # %% id="outage-shown"
 outage = ask("What is a supperstep?", faq_retriever=None)
@@ -1708,12 +1723,13 @@ if outage:
 # %% [markdown] id="your-turn"
 # ### Your own questions
 #
-# Ask whatever you like, and look for the limits. These searches match words, not meanings, so
-# "How do I pause for a person?" gets an apology, and "How do I pause for approval?" an answer. And a
-# label proves only where an answer came from, not that it fits the question.
+# Ask whatever you like, and look for the limits. These searches match words, not meanings. So "How
+# do I pause for a person?" gets an apology, but "How do I pause for approval?" gets an answer.
+# Also, a valid label shows only that the cited page was found. It doesn't prove that the answer is
+# right.
 #
-# To search your own notes, put the path of a folder of `.md` or `.txt` files, in quotes, in place of
-# `HANDBOOK`. If you have set `STATELAB_MODEL`, as in lesson 05, a real model writes the answers, and
+# To search your own notes, replace `HANDBOOK` with the path of a folder of `.md` or `.txt` files,
+# in quotes. If you have set `STATELAB_MODEL`, as in lesson 05, a real model writes the answers, and
 # is sent the pages that were found.
 
 # %% id="your-question"
@@ -1724,15 +1740,18 @@ if mine:
 # %% [markdown] id="recap"
 # ## Recap
 #
-# Nine small nodes made an agent, and the state was all that they knew of each other.
+# You built an agent from nine small nodes, which share data only through the state.
 #
-# - What describes the **current attempt** is overwritten. What **happened** accumulates.
-# - Searches that run side by side write only keys with a reducer.
-# - A loop has a counter and a limit. A failure is data, so later nodes expect missing keys.
-# - Retrievers and models come in through factories, which let you test each part alone.
+# - What describes the **current attempt** is overwritten. The record of what **happened**
+#   accumulates.
+# - Searches that run in parallel write only keys with a reducer.
+# - A loop has a counter and a limit. A failure is recorded and the run continues, so later nodes
+#   must handle missing keys.
+# - Retrievers and models are passed in through factories, so you can test each part alone.
 #
-# To take it further, hand `make_retrieve` any LangChain retriever whose hits have a `parent_id` and
-# a `score`. Before you add a checkpointer, think about which keys a new question must reset.
+# To go further, pass `make_retrieve` another LangChain retriever. Each hit's metadata needs a
+# `parent_id`, and a `score` from 0 to 1, where higher is better. Before you add a checkpointer,
+# think about which keys a new question must reset.
 #
-# This state has twelve keys, and still fits in your head. What do you do with one that doesn't?
-# Next: [12 · Capstone: a data standardizer](12_capstone_standardizer.ipynb).
+# This state has twelve keys, and is still easy to understand. The next lesson splits a much larger
+# one: [12 · Capstone: a data standardizer](12_capstone_standardizer.ipynb).
