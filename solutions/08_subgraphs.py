@@ -1,23 +1,24 @@
-# %% [markdown] id="intro" minutes=75 teaches="Split a state: wrapper nodes, shared and private keys, doubled histories, Command"
+# %% [markdown] id="intro" minutes=85 teaches="Split a state: wrapper nodes, shared and private keys, doubled histories, Command"
 # # 08 · Subgraphs
 #
-# Your agent began with five keys. Now it has thirty. Most of them matter to only two nodes, nobody
-# can say which step fills in which, and a change to the search breaks the billing. A state like
-# that is a heap of global variables.
+# Your agent began with five keys. Now it has thirty. Most of them matter to only two nodes. Nobody
+# can say which step writes which key, and a change to the search breaks the billing. Such a state
+# has the same problems as a program with many global variables.
 #
-# You cure a long function by moving part of it into another, with variables of its own. You cure a
-# swollen state in the same way, with a **subgraph**: a graph that runs inside a node of another
-# graph, its **parent**. By the end of this lesson you can:
+# When a function is too long, you move part of it into another function, with its own variables.
+# You can split a large state in the same way. A **subgraph** is a graph that runs inside a node of
+# another graph, its **parent**. We call the place where values pass between the two the **border**.
+# By the end of this lesson you can:
 #
-# - tell when a part deserves a graph of its own, and test it alone;
+# - decide when a part needs its own graph, and test it alone;
 # - decide which keys cross the border, and which stay private;
-# - explain why a history doubles at that border, and stop it;
+# - explain why a history doubles at that border, and prevent it;
 # - let a node choose what runs next, even in the parent, with `Command`.
 
 # %% [markdown] id="setting-up"
-# `in_a_row` is back, and passes on an input and an output schema if you give them. An item in its
-# list may now be a pair, `("name", node)`. That is for a node that has no name of its own, or one
-# that you use twice.
+# We use `in_a_row` again. It also takes an input schema and an output schema, if you give them. An
+# item in its list may now be a pair, `("name", node)`. Use a pair for a node that has no name of
+# its own, or for a node that you add twice.
 
 # %% id="in-a-row"
 import operator
@@ -38,22 +39,23 @@ def in_a_row(schema, nodes, input_schema=None, output_schema=None):
 # %% [markdown] id="when"
 # ## When to split
 #
-# A border has a price: one more schema, and values to carry across. So look at one area of the
-# graph, such as its search, and count how many of these are true:
+# A subgraph has a cost: one more schema, and values to pass in and out. So look at one area of the
+# graph, such as its search. Count how many of these four signs it has:
 #
 # 1. It has **more than six keys**.
 # 2. It has **more than three nodes**.
 # 3. You want to **test it alone**, without faking the rest of the agent.
 # 4. **Another agent** uses it too.
 #
-# With **two or more**, consider a subgraph. This is a rule of thumb, not a limit in LangGraph. It is
-# for one area, not for a whole agent: one with seven nodes and a dozen keys in all is usually
-# easiest to read as one flat graph.
+# With **two or more** signs, consider a subgraph. This is advice from experience, not a limit in
+# LangGraph. It applies to one area, not to a whole agent. An agent with seven nodes and twelve keys
+# in total is usually easiest to read as a single graph.
 
-# %% [markdown] exercise="should_split" kind="build" title="Two out of four"
-# Finish `should_split`, which returns `True` or `False` by that rule. An `area` is a dict with the
-# number of its `keys` and of its `nodes`, whether it is to be `tested_alone`, and `used_by`, the
-# list of all the agents that use it, **including its own**.
+# %% [markdown] exercise="should_split" kind="build" title="Decide when to split"
+# Finish `should_split`. It returns `True` or `False` by the rule above. An `area` is a dict. `keys`
+# is its number of keys, and `nodes` is its number of nodes. `tested_alone` says whether you want to
+# test it alone. `used_by` lists all the agents that use it, **including the agent that it belongs
+# to**.
 
 
 # %% starter
@@ -112,8 +114,8 @@ expect_split(4, 3, True, ["desk", "tickets"], True)
 # Turn each of the four signs into `True` or `False`, then count the true ones.
 
 # %% [markdown] hint
-# `sum` counts each `True` in a list as 1. Six keys are not *more than* six, and a list of one agent
-# has no *other* agent in it.
+# `sum` counts each `True` in a list as 1. Six keys are not *more than* six. A list of one agent has
+# no *other* agent in it.
 
 
 # %% wrong fails="value"
@@ -149,13 +151,14 @@ def should_split(area: dict) -> bool:
 
 
 # %% [markdown] id="retrieval"
-# ## A graph behind a wrapper node
+# ## A subgraph inside a wrapper node
 #
 # The search of a help desk is small, but two agents use it and we want to test it alone. So it gets
-# its own state, `RetrievalState`. It finds short passages (`child_docs`), ranks them, and names the
-# pages that they come from (`parent_docs`). Those two names are about documents, not graphs.
+# its own state, `RetrievalState`. It finds short passages (`child_docs`) and ranks them. Then it
+# lists the pages that they come from (`parent_docs`). In those two names, *child* and *parent*
+# describe documents, not graphs.
 #
-# There is nothing special about a subgraph. It is a graph, and it runs by itself:
+# A subgraph is an ordinary graph, so you can run it alone:
 
 # %% id="retrieval-graph"
 PASSAGES = [
@@ -199,9 +202,9 @@ retrieval_graph = in_a_row(RetrievalState, [retrieve_children, rerank, map_to_pa
 retrieval_graph.invoke({"query_text": "warranty years"})
 
 # %% [markdown] id="wrapper"
-# The parent has no use for passages or scores, so its schema, a cut-down `QnaState`, leaves them
-# out. A **wrapper node** is an ordinary node that does three things: it builds the subgraph's
-# input, invokes it, and picks from the result what the parent should keep.
+# The parent doesn't need passages or scores. So its schema, a shorter version of `QnaState`,
+# doesn't have them. A **wrapper node** is an ordinary node that does three things. It builds the
+# subgraph's input, invokes the subgraph, and returns the part of the result that the parent needs.
 #
 # Under the timeline, open **Inside `retrieve`** to see the subgraph's own steps and keys.
 
@@ -231,12 +234,13 @@ def generate(state: QnaState) -> dict:
 qna_graph = in_a_row(QnaState, [retrieve, generate])
 timeline(trace(qna_graph, {"query": Query(text="are returns free")}), step=1)
 
-# %% [markdown] exercise="suggest_page" kind="build" title="A second agent, the same search"
-# A ticket desk wants `retrieval_graph` too. Finish its wrapper, `suggest_page`:
+# %% [markdown] exercise="suggest_page" kind="build" title="Use the search in a second agent"
+# An agent for support tickets needs `retrieval_graph` too. Finish its wrapper node, `suggest_page`:
 #
 # - Search with the ticket's `subject`. Only if that finds no page, search again with its `body`.
 # - `page` is the best page, or `None` if neither search found one.
-# - `needs_human` is `True` if the last search's `relevance_score` is below 0.5, else `False`.
+# - `needs_human` is `True` if the last search's `relevance_score` is below 0.5, and otherwise
+#   `False`.
 #
 # Return those two keys, and no others.
 
@@ -331,10 +335,11 @@ run = trace(ticket_graph, {"subject": "hello", "body": "ring back"})
 expect(run, {"page": None, "needs_human": True})
 
 # %% [markdown] hint
-# The subgraph knows nothing of tickets. Which key of `RetrievalState` does its first node read?
+# The subgraph doesn't know the keys of a ticket. Which key of `RetrievalState` does its first node
+# read?
 
 # %% [markdown] hint
-# A wrapper is plain Python, so it may call `invoke` a second time inside an `if`. Mind that
+# A wrapper is plain Python, so it may call `invoke` a second time inside an `if`. Remember that
 # `parent_docs` may still be empty after that.
 
 
@@ -388,9 +393,9 @@ def suggest_page(state: Ticket) -> dict:
 # %% [markdown] id="alone"
 # ## Testing it alone
 #
-# To test the search you now need one string: no `Query`, no ticket and no model. But a test is only
-# worth having if it **fails when the graph is broken**. Here are two broken searches. An easy query
-# can't tell either of them from the real one.
+# To test the search, you now need only one string. You need no `Query`, no ticket and no model. But
+# a test is useful only if it **fails when the graph has a bug**. Here are two searches with bugs.
+# With an easy query, both give the same result as the correct search.
 
 
 # %% id="alone-shown"
@@ -404,18 +409,18 @@ repeating_graph = in_a_row(RetrievalState, [retrieve_children, rerank, map_every
 for candidate in [retrieval_graph, unranked_graph, repeating_graph]:
     print(candidate.invoke({"query_text": "warranty"})["parent_docs"])
 
-# %% [markdown] exercise="search_test" kind="build" title="A test that can fail"
-# A search over `PASSAGES` makes three promises about `parent_docs`:
+# %% [markdown] exercise="search_test" kind="build" title="A test that finds bugs"
+# A correct search over `PASSAGES` makes three promises about `parent_docs`:
 #
 # 1. The page that matches best comes first.
-# 2. No page is there twice.
+# 2. No page is listed twice.
 # 3. When nothing matches, it is `[]`, and there is no error.
 #
-# Finish `keeps_promises`. It runs the graph that it is given on queries of your choice, and returns
-# `True` if all three hold, else `False`. Work out from `PASSAGES` what each query should find. If
-# the graph raises an error, return `False`.
+# Finish `keeps_promises`. It runs the given graph on queries that you choose. It returns `True` if
+# all three promises are kept, and otherwise `False`. Read `PASSAGES` to decide what each query
+# should find. If the graph raises an error, return `False`.
 #
-# The check tries it on several searches, some sound and some broken.
+# The check tries your function on several searches. Some are correct, and some have a bug.
 
 
 # %% starter
@@ -434,7 +439,7 @@ def keeps_promises(graph) -> bool:
 
 
 # %% check points=2
-case("A sound search gives `True`")
+case("A correct search gives `True`")
 expect_value("keeps_promises(retrieval_graph)", keeps_promises(retrieval_graph), True)
 
 
@@ -466,7 +471,7 @@ crashing = search_then(lambda state: {"relevance_score": 1 / 0})
 expect_value("keeps_promises(crashing)", keeps_promises(crashing), False)
 
 # %% hidden
-case("A sound search gives `True`")
+case("A correct search gives `True`")
 twice = in_a_row(RetrievalState, [retrieve_children, rerank, ("again", rerank), map_to_parents])
 expect_value("keeps_promises(twice)", keeps_promises(twice), True)
 
@@ -483,11 +488,13 @@ helpful = search_then(lambda state: {"parent_docs": state["parent_docs"] or ["re
 expect_value("keeps_promises(helpful)", keeps_promises(helpful), False)
 
 # %% [markdown] hint
-# Choose one query for each promise. For the first, it must match two pages, and the better match
-# must come *later* in `PASSAGES`. For the second, it must match two passages of one page.
+# Choose one query for each promise. The query for the first must match two pages, and the better
+# match must come *later* in `PASSAGES`. The query for the second must match two passages of one
+# page.
 
 # %% [markdown] hint
-# `trace(graph, ...)` doesn't raise. Look at the run's `.error` first, and then at its `.state`.
+# `trace(graph, ...)` doesn't raise the graph's error. Look at the run's `.error` first, and then at
+# its `.state`.
 
 
 # %% wrong fails="value"
@@ -533,16 +540,17 @@ def keeps_promises(graph) -> bool:
 # %% [markdown] id="as-a-node"
 # ## A compiled graph as a node
 #
-# When both graphs use the same names, you can skip the wrapper, and add the compiled graph itself:
-# `builder.add_node("retrieve", retrieval_graph)`. Then the **names** decide what crosses.
+# When both graphs use the same key names, you don't need a wrapper. Add the compiled graph itself:
+# `builder.add_node("retrieve", retrieval_graph)`. Then the **names of the keys** decide which
+# values cross the border.
 #
-# | A key that is declared | Is | So |
+# | A key that is declared | Is | What happens |
 # |---|---|---|
-# | in both schemas | **shared** | it goes in, and its last value comes back as a write |
-# | only in the subgraph | **private** | the parent never gets it, and it is gone when the subgraph ends |
-# | only in the parent | out of sight | the subgraph never gets it, and leaves it as it is |
+# | in both schemas | **shared** | It goes into the subgraph. Its last value comes back as a write. |
+# | only in the subgraph | **private** | It never reaches the parent's state. |
+# | only in the parent | hidden from the subgraph | The subgraph doesn't get it, and doesn't change it. |
 #
-# The timeline marks the two private keys as *dropped*. This time, that is just what we want.
+# The timeline below marks the two private keys as *dropped*. Here, that is what we want.
 
 
 # %% id="as-a-node-shown"
@@ -555,10 +563,47 @@ class Kiosk(TypedDict):
 kiosk_graph = in_a_row(Kiosk, [("retrieve", retrieval_graph)])
 timeline(trace(kiosk_graph, {"visitor": "v1", "query_text": "warranty"}), step=1)
 
-# %% [markdown] exercise="lost_postage" kind="repair" title="Lost at the border"
+# %% [markdown] id="border-figure" figure="subgraph_border"
+# The parent `Kiosk` and the subgraph `RetrievalState` share `query_text` and `parent_docs`.
+# `query_text` goes in, and both come back. `visitor` stays in the parent, and the private keys
+# `child_docs` and `relevance_score` stay in the subgraph.
+
+# %% [markdown] id="private-keys"
+# A private key can still be stored. If the parent has a checkpointer, which saves its state (lesson
+# 10), the subgraph's private keys are saved too. By default, each new call of the subgraph starts
+# without the old values. If you also compile the subgraph with `checkpointer=True`, they last from
+# one call to the next in the same thread.
+#
+# A key can also be private by mistake. Below, a node of the parent reads `relevance_score`, but
+# only the subgraph declares it. The search scores 1.0, and the label says 0.0. There is no error,
+# because `.get` returns its default. The timeline explains this in a finding, whose code is
+# `lost-at-border`.
+
+
+# %% id="lost-at-border-shown"
+class LabelledKiosk(Kiosk):
+    label: str
+
+
+def label_match(state: LabelledKiosk) -> dict:
+    return {"label": f"Match: {state.get('relevance_score', 0.0)}"}
+
+
+labelled_graph = in_a_row(LabelledKiosk, [("retrieve", retrieval_graph), label_match])
+kiosk_run = trace(labelled_graph, {"visitor": "v1", "query_text": "warranty"})
+print(kiosk_run.state["label"])
+timeline(kiosk_run)
+
+
+# %% [markdown] id="lost-at-border-fix"
+# To fix it, declare the key in both schemas. Try it: add `relevance_score: float` to
+# `LabelledKiosk`, and run the cell again. With a wrapper node, the fix is in the wrapper: it must
+# pass each value in, or return it.
+
+# %% [markdown] exercise="lost_postage" kind="repair" title="The missing postage"
 # `order_graph` charges nothing for postage, and raises no error. `total` should be `goods` plus the
-# `fee` from `postage_graph`, which is doubled for an `express` order. The nodes are right, so fix the
-# two schemas. `band` is the subgraph's own business, and must stay out of the order's result.
+# `fee` from `postage_graph`. That fee is doubled for an `express` order. The nodes are correct, so
+# fix the two schemas. Only the subgraph needs `band`, so it must not be in the order's result.
 
 
 # %% starter fails="key:total"
@@ -637,11 +682,15 @@ case("The fee is doubled for an `express` order")
 expect(trace(order_graph, {"goods": 9, "grams": 40, "express": True}), {"total": 13})
 
 # %% [markdown] hint
-# Open the subgraph in the timeline. Is the fee worked out? Which schemas declare it?
+# Run your answer cell. Then add a new cell, and run
+# `timeline(trace(order_graph, {"goods": 20, "grams": 500}), step=1)` in it. Open **Inside
+# `postage`** and go to its last step. Does the subgraph compute `fee`? Which schemas declare that
+# key?
 
 # %% [markdown] hint
-# One value fails to come out, and another fails to go in. `.get` hides both. Trace an express order
-# to see the second.
+# One value doesn't come out of the subgraph, and another doesn't go in. `.get` hides both bugs. To
+# see the second, add `"express": True` to the input of that timeline. Which keys does the subgraph
+# start with?
 
 
 # %% wrong fails="key:total"
@@ -663,7 +712,7 @@ def add_up(state: Order) -> dict:
     return {"total": state["goods"] + (fee * 2 if state.get("express") else fee)}
 
 
-# %% right differs="Adds `total=False`, which tells a type checker that any key of `Order` may be missing. It has nothing to do with the key `total`, and the run is the same."
+# %% right differs="Adds `total=False`, which tells a type checker that any key of `Order` may be missing. It is not related to the key `total`, and the run is the same."
 class Order(TypedDict, total=False):
     fee: int
     goods: int
@@ -708,8 +757,8 @@ order_graph = in_a_row(Purchase, [("postage", postage_graph), add_up])
 # %% [markdown] id="echo" new_sitting
 # ## Why a history doubles
 #
-# Sharing a key that has a reducer brings a surprise. Here `wash` runs once, and then a subgraph
-# dries. Look at what `drying` writes in step 2.
+# A shared key that has a reducer can get a wrong value. Here `wash` runs once, and then the
+# subgraph `drying` runs. Look at what `drying` writes in step 2.
 
 
 # %% id="echo-shown"
@@ -729,11 +778,16 @@ def dry(state: Laundry) -> dict:
 drying_graph = in_a_row(Laundry, [dry])
 timeline(trace(in_a_row(Laundry, [wash, ("drying", drying_graph)]), {"load": "towels"}))
 
+# %% [markdown] id="echo-figure" figure="subgraph_echo"
+# The parent's `trail` is `["wash"]`, and it goes into the subgraph `drying`. There `dry` adds
+# `"dry"`, and the subgraph returns `["wash", "dry"]`. The parent's reducer adds that to its old
+# `["wash"]`, which gives `["wash", "wash", "dry"]`.
+
 # %% [markdown] id="echo-why"
-# A subgraph's update is its **whole final state**. It was given `["wash"]`, added `"dry"`, and
-# handed back both. The parent's reducer added all that to the `["wash"]` it already had. It is the
-# old habit of lesson 03, sending the old items again, though none of your nodes did so. We call it
-# an **echo**. It happens to sums, too.
+# A subgraph's update is its **whole final state**, not only what it changed. This one was given
+# `["wash"]`, added `"dry"`, and returned both. The parent's reducer added both to the `["wash"]`
+# that it already had. This is the mistake from lesson 03: the old items are sent again. But here,
+# none of your nodes sent them. We call this an **echo**. It also happens to a sum.
 
 
 # %% id="timer"
@@ -752,8 +806,9 @@ def spin(state: Timer) -> dict:
 spinning_graph = in_a_row(Timer, [spin])
 timer_graph = in_a_row(Timer, [soak, ("first", spinning_graph), ("second", spinning_graph)])
 
-# %% [markdown] exercise="guess_minutes" kind="predict" title="An echo of an echo"
-# One soak and two spins take 12 minutes. What does `timer_graph` say, on the input `{}`?
+# %% [markdown] exercise="guess_minutes" kind="predict" title="Two subgraphs and one sum"
+# `soak` takes 10 minutes, and each of the two spins takes 1. So the true total is 12. What does
+# `timer_graph` return for the input `{}`?
 
 # %% starter
 guess_minutes = {"minutes": ...}
@@ -765,20 +820,22 @@ guess_minutes = {"minutes": 43}
 predicted(trace(timer_graph, {}), guess_minutes)
 
 # %% [markdown] why
-# `first` is given 10 and hands back 11, so the parent has 21. `second` is given 21 and hands back
-# 22, which makes 43. A doubled list catches the eye. A doubled number looks like any other number.
+# `first` is given 10 and returns 11, so the parent has 21. `second` is given 21 and returns 22, so
+# the parent has 43. Repeated items in a list are easy to see. A wrong sum looks like any other
+# number.
 
 # %% [markdown] id="fixes"
-# ## Three fixes, and one that isn't
+# ## Three fixes for an echo
 #
 # | Fix | How it works | Choose it when |
 # |---|---|---|
-# | an **input schema** without the key | the subgraph starts empty, so all that it has is new | the subgraph needn't read the history |
-# | a **wrapper** | it returns only what the subgraph added | the subgraph reads the history, or isn't yours to change |
-# | an **idempotent reducer** in the parent | *idempotent* means that merging in what is already there changes nothing | a repeat never means anything |
+# | an **input schema** without the key | The key starts empty in the subgraph, so everything in it is new. | The subgraph doesn't need to read the history. |
+# | a **wrapper** | It returns only what the subgraph added. | The subgraph reads the history, or you can't change it. |
+# | an **idempotent reducer** in the parent | *Idempotent* means that merging a value that is already there changes nothing. | You never need to keep a repeated value. |
 #
-# You may read that an *output* schema is the cure. It chooses which keys come back, but not how much
-# of each, so the last line below still has the echo.
+# An *output* schema is not a fix. It chooses which keys come back, and each of them comes back
+# whole. So the last line below still has the echo. If you leave the key out of the output schema,
+# you lose the new items too.
 
 
 # %% id="fixes-shown"
@@ -815,11 +872,12 @@ print("idempotent   ", trail_of(MergedLaundry, drying_graph))
 print("output_schema", trail_of(Laundry, in_a_row(Laundry, [dry], output_schema=TrailOnly)))
 
 # %% [markdown] id="review"
-# The idempotent reducer has a catch: towels that really were dried twice would show only one
-# `"dry"`. It is at its best when items have ids. That is why a subgraph can share `messages`:
-# `add_messages` knows the old ones by their ids.
+# The idempotent reducer has a limit. If the towels really were dried twice, `trail` would show only
+# one `"dry"`. So it works best when items have ids. That is why a subgraph can safely share
+# `messages`: `add_messages` recognises the old messages by their ids.
 #
-# The next subgraph belongs to another team. It reads the notes so far, and charges for its work.
+# The next subgraph belongs to another team. It reads the earlier notes, and adds the cost of its
+# work.
 
 
 # %% id="review-graph"
@@ -835,13 +893,13 @@ def read_notes(state: Review) -> dict:
 
 review_graph = in_a_row(Review, [read_notes])
 
-# %% [markdown] exercise="double_billing" kind="repair" title="Billed twice over"
-# A paper is drafted and then reviewed twice. `paper_graph` should end with each note that was really
-# made, the true `cost`, and the `verdict` of the second review, which has read all the notes before
-# its own. The input may bring earlier `notes` and `cost`.
+# %% [markdown] exercise="double_billing" kind="repair" title="The cost is too high"
+# A paper is drafted and then reviewed twice. `paper_graph` should end with each note that was
+# really made, and with the true `cost`. `verdict` should come from the second review, and that
+# review must read all the earlier notes. The input may already have `notes` and `cost`.
 #
-# Both reviews must run `review_graph`. You can't change it, but its team may change its price or its
-# wording. Only one of the three fixes suits this graph. Choose it, and apply it.
+# Both reviews must run `review_graph`. You can't change it, but its team may change its price or
+# its wording. Only one of the three fixes works for this graph. Choose it, and apply it.
 
 
 # %% starter fails="subgraph-echo"
@@ -911,11 +969,12 @@ run = trace_with_review("seen", 4)
 expect(run, {"notes": ["drafted", "seen", "seen"], "cost": 18, "verdict": "seen 2"})
 
 # %% [markdown] hint
-# The subgraph needs the old notes, and two equal notes are both real. That rules out two fixes.
+# The subgraph needs the old notes, and two equal notes must both be kept. So two of the fixes can't
+# work.
 
 # %% [markdown] hint
-# Three keys come back, and each needs its own treatment. What is "only the new part" of a list? Of
-# a sum? And `verdict` has no reducer.
+# Three keys come back, and each needs different code. What is "only the new part" of a list? What
+# is it for a sum? `verdict` has no reducer.
 
 
 # %% wrong fails="key:cost"
@@ -968,15 +1027,15 @@ reviewing = only_new(review_graph)
 paper_graph = in_a_row(Review, [draft, ("first", reviewing), ("second", reviewing)])
 
 
-# %% right differs="Sends in only `notes`, so the subgraph's `cost` starts at 0 and there is nothing to subtract. Only the earlier notes have to be cut off."
+# %% right differs="Sends in only `notes`, so the subgraph's `cost` starts at 0 and there is nothing to subtract. Only the earlier notes have to be removed."
 def call_review(state: Review) -> dict:
     reviewed = review_graph.invoke({"notes": state["notes"]})
     return {**reviewed, "notes": reviewed["notes"][len(state["notes"]) :]}
 
 
 # %% [markdown] id="inspection"
-# Here two subgraphs inspect a van, one after the other. Each is added as a node, so each echoes all
-# that it is given.
+# Here two subgraphs inspect a van, one after the other. Each is added directly as a node, so each
+# returns all the values that it was given.
 
 
 # %% id="inspection-graph"
@@ -993,9 +1052,10 @@ def inspection_on(schema):
     return in_a_row(schema, [("brakes", brakes), ("tyres", tyres)])
 
 
-# %% [markdown] exercise="echo_proof" kind="design" title="Rules that ignore an echo"
-# Give each key of `Inspection` a reducer, chosen so that an echo does no harm. The input may bring
-# any of the keys from an earlier inspection. No reducer may change a value in place.
+# %% [markdown] exercise="echo_proof" kind="design" title="Reducers that ignore an echo"
+# Give each key of `Inspection` a reducer. Choose reducers for which an echo doesn't change the
+# result. The input may have any of the keys, from an earlier inspection. No reducer may change a
+# value in place.
 #
 # | Key | It should hold |
 # |---|---|
@@ -1073,13 +1133,12 @@ run = trace(inspection_graph, {"faults": ["rust", "rust"]})
 expect(run, {"faults": ["rust", "worn", "soft"]})
 
 # %% [markdown] hint
-# Try each rule on its own value: `rule(x, x)` should be `x`. Adding fails that test.
+# Call each reducer with the same value twice: `rule(x, x)` should be `x`. Adding fails that test.
 
 # %% [markdown] hint
-# For `results`, one of the patterns of lesson 04 passes as it stands. For `risk`, LangGraph refuses
-# the built-in `max`, so call it from a function of your own. For `faults`, see what
-# `add_unseen([], ["rust", "rust"])` gives before you borrow it.
-
+# For `results`, one of the patterns of lesson 04 works with no change. For `risk`, LangGraph
+# refuses the built-in `max`, so call it from your own function. For `faults`, look at the result of
+# `add_unseen([], ["rust", "rust"])` before you use that reducer.
 
 # %% [markdown] equivalent
 # - `swap-reducer highest`: the higher of two risks is the same in either order.
@@ -1119,15 +1178,15 @@ class Inspection(TypedDict):
 
 
 # %% [markdown] id="command"
-# ## A node that chooses: `Command`
+# ## A node that chooses the next node: `Command`
 #
-# This is a long lesson, and here is a good place for a break. The rest is about who runs next.
+# So far, a node wrote to the state, and a router chose the next node. A node can do both, by
+# returning a `Command`. Its `update` is the dict that the node would normally return. Its `goto`
+# names the node to run next, or `END`.
 #
-# So far a node wrote, and a router chose. A node can do both, by returning a `Command`. Its `update`
-# is the dict that you would have returned, and its `goto` names the node to run next, or `END`.
-#
-# No edge leaves `triage`. Its return type lists where it may go, in a `Literal` as in lesson 06.
-# That list is optional. LangGraph uses it to draw the graph, and to check that those nodes exist.
+# Below, no edge leaves `triage`. Its return type lists the nodes that it may go to, in a `Literal`
+# as in lesson 06. That list is optional. LangGraph uses it to draw the graph, and to check that
+# those nodes exist.
 
 # %% id="command-shown"
 from typing import Literal
@@ -1162,11 +1221,13 @@ builder.add_node(human)
 builder.add_edge(START, "triage")
 timeline(trace(builder.compile(), {"text": "a complaint"}), step=1)
 
-# %% [markdown] exercise="goto_and_edge" kind="repair" title="Refunded, and shipped too"
-# A damaged parcel should be refunded, and any other shipped. Either way the run first adds
-# `"inspected"` to `events`, after any that the input brings. But damaged parcels are getting both. Run
-# both cells, and read in *What the check sees so far* how a `goto` and an edge get along. Then fix
-# `parcel_graph`.
+# %% [markdown] exercise="goto_and_edge" kind="repair" title="A parcel is both refunded and shipped"
+# A damaged parcel should be refunded. Any other parcel should be shipped. In both cases, the run
+# first adds `"inspected"` to `events`, after any events in the input. But now a damaged parcel is
+# refunded and also shipped.
+#
+# Run both cells. Open *What the check sees so far*, and read what happens when a node has both a
+# `goto` and an edge. Then fix `parcel_graph`.
 
 
 # %% starter fails="goto-and-edge"
@@ -1228,10 +1289,10 @@ run = trace(parcel_graph, {"damaged": False, "events": ["packed", "weighed"]})
 expect(run, {"events": ["packed", "weighed", "inspected", "shipped"]})
 
 # %% [markdown] hint
-# A fixed edge is always followed. A `goto` adds a destination, and takes none away.
+# A fixed edge is always followed. A `goto` adds a next node, and doesn't remove any.
 
 # %% [markdown] hint
-# Once that edge is gone, what takes a sound parcel to `ship`? Trace one and see.
+# If you remove that edge, how does an undamaged parcel reach `ship`? Trace one and see.
 
 
 # %% wrong fails="key:events"
@@ -1246,7 +1307,7 @@ def inspect_parcel(state: Parcel):
     return Command(goto="refund" if state["damaged"] else "ship")
 
 
-# %% right differs="Uses a plain node and a conditional edge instead of `Command`. A dict maps the router's `True` or `False` to a node, so the routing is all in the wiring."
+# %% right differs="Uses a plain node and a conditional edge instead of `Command`. A dict maps the router's `True` or `False` to a node, so the edges show all the routing."
 class Parcel(TypedDict):
     damaged: bool
     events: Annotated[list[str], operator.add]
@@ -1261,15 +1322,15 @@ builder.add_conditional_edges("look", lambda s: s["damaged"], {True: "refund", F
 parcel_graph = builder.compile()
 
 # %% [markdown] id="parent"
-# ## Leaving early: `Command.PARENT`
+# ## Leaving a subgraph early: `Command.PARENT`
 #
-# A `goto` names a node of its own graph. Add `graph=Command.PARENT`, and the subgraph stops there:
-# both the `goto` and the `update` are for the **parent**. Below, a chat subgraph hands a caller over
-# to the parent's `human`.
+# A `goto` names a node of its own graph. If you add `graph=Command.PARENT`, the subgraph stops
+# there. Both the `goto` and the `update` then apply to the **parent**. Below, a chat subgraph
+# passes a caller to the parent's node `human`.
 #
-# `give_up` has no `Literal` list, since `human` is no node of its graph. Instead, the parent says
-# where the subgraph may lead, with `destinations`. That takes a tuple, and a tuple of one needs its
-# comma.
+# `give_up` has no `Literal` list, because `human` is not a node of its graph. Instead, the parent
+# lists where the subgraph may go, in `destinations`. That is optional too. Here it is a tuple, and
+# a tuple with one item needs a comma.
 
 
 # %% id="parent-shown"
@@ -1290,8 +1351,9 @@ builder.add_edge(START, "chat")
 call_graph = builder.compile()
 
 # %% [markdown] exercise="guess_handover" kind="predict" title="What reaches the parent?"
-# All three keys are shared. What is the final state of `call_graph` on `{"text": "help"}`? Think
-# about when a subgraph hands back its state, and whether this one gets that far.
+# All three keys are shared. What is the final state of `call_graph` for the input
+# `{"text": "help"}`? Think about when a subgraph returns its state, and whether this one reaches
+# that point.
 
 # %% starter
 guess_handover = {"text": ..., "topic": ..., "reply": ...}
@@ -1303,20 +1365,21 @@ guess_handover = {"text": "help", "topic": "bill", "reply": "We will ring you ab
 predicted(trace(call_graph, {"text": "help"}), guess_handover)
 
 # %% [markdown] why
-# The subgraph never reached its end, so it handed back no final state, and what `greet` wrote is
-# lost. The parent gets the `Command`'s `update`, and nothing else.
+# The subgraph never reached its end, so it returned no final state. What `greet` wrote is lost. The
+# parent gets only the `Command`'s `update`.
 
 # %% [markdown] id="parent-price"
-# Such an exit ties the subgraph to a parent that has that node. Run alone, it raises an error:
+# Such a subgraph needs a parent that has the node in its `goto`. If you run it alone, it raises an
+# error:
 
 # %% id="parent-alone"
 run = trace(chat_graph, {"text": "help"})
 print(type(run.error).__name__)
 
 # %% [markdown] id="small-parent"
-# So test it inside a small parent, such as the one that `expenses_around` builds for the next
-# exercise. Its subgraph uses the first of the three fixes: only `receipts` goes in, so the
-# subgraph's `log` starts empty.
+# So test it inside a small parent. For the next exercise, `expenses_around` builds one. Its
+# subgraph uses the first of the three fixes: only `receipts` goes in, so the subgraph's `log`
+# starts empty.
 
 
 # %% id="expenses"
@@ -1347,14 +1410,14 @@ def expenses_around(last_node):
     return builder.compile()
 
 
-# %% [markdown] exercise="escalate" kind="build" title="Hand over, and lose nothing"
+# %% [markdown] exercise="escalate" kind="build" title="Go to the parent without losing data"
 # Finish `settle`, the last node of the subgraph.
 #
-# - An `amount` of up to 100 is paid: `status` becomes `"paid"`, and the log gains `"paid"`.
-# - A larger one goes to the parent's `ask_manager`, and the log gains `"escalated"`.
+# - An `amount` of up to 100 is paid: `status` becomes `"paid"`, and `"paid"` is added to the log.
+# - A larger amount goes to the parent's `ask_manager`, and `"escalated"` is added to the log.
 #
-# On both paths the parent must end with the `amount`, and with every line of the log, once each,
-# whichever nodes wrote them. Don't change the state in place.
+# On both paths, the parent must end with the `amount`. It must also have every line of the log
+# exactly once, whichever node wrote it. Don't change the state in place.
 
 
 # %% starter
@@ -1417,12 +1480,12 @@ expect(paid, {"log": ["filed", "summed", "paid"]})
 expect(run, {"log": ["filed", "summed", "escalated", "asked"]})
 
 # %% [markdown] hint
-# One path ends the subgraph in the ordinary way. On the other, the parent has seen nothing of what
-# `sum_receipts` wrote, unless your `update` carries it.
+# One path ends the subgraph in the ordinary way. On the other path, the parent gets what
+# `sum_receipts` wrote only if you put it in your `update`.
 
 # %% [markdown] hint
-# The subgraph's input schema has no `log`, so all of *its* log is new to the parent. On one path,
-# for once, you do want to send the old lines with the new one.
+# The subgraph's input schema has no `log`, so every line of the subgraph's log is new to the
+# parent. So on one of the two paths, you do need to send the old lines with the new one.
 
 
 # %% wrong fails="error:KeyError"
@@ -1487,7 +1550,7 @@ def settle(state: Claim):
     return Command(graph=Command.PARENT, update=carried, goto="ask_manager")
 
 
-# %% right differs="Hands the parent the whole state, so no key is forgotten. That is safe here, but a key with a reducer that came from the parent would echo."
+# %% right differs="Gives the parent the whole state, so no key is forgotten. That is safe here, but a key with a reducer that came from the parent would echo."
 def settle(state: Claim):
     if state["amount"] > 100:
         everything = {**state, "log": [*state["log"], "escalated"]}
@@ -1496,10 +1559,11 @@ def settle(state: Claim):
 
 
 # %% [markdown] id="together"
-# ## Both sides of the border
+# ## Testing the parent alone
 #
 # A parent is easier to test if a function builds it, and takes the subgraph as an argument. A test
-# can then pass in a **stand-in**: a tiny graph with the same keys, whose answer is easy to foresee.
+# can then pass in a **stand-in**: a very small graph with the same keys, whose result is easy to
+# predict.
 
 
 # %% id="stand-in"
@@ -1516,7 +1580,7 @@ def shout(state: Shouting) -> dict:
 shouting_graph = in_a_row(Shouting, [shout])
 shouting_graph.invoke({"text": "hello!"})
 
-# %% [markdown] exercise="notice_board" kind="design" title="A notice board from nothing"
+# %% [markdown] exercise="notice_board" kind="design" title="Build a notice board"
 # Build a subgraph and a parent. Each has its own check.
 #
 # **`screen_graph`** is given a `text`. It replaces each word that is `"spam"` or `"scam"` with
@@ -1524,8 +1588,8 @@ shouting_graph.invoke({"text": "hello!"})
 # and `hits`, the number of words replaced.
 #
 # **`build_board(screen)`** returns a compiled parent that uses whichever subgraph it is given. Its
-# input has `posts`, a list of texts, which may be empty. It screens one post per step, in order, and
-# changes nothing in place. Its state has only these three keys:
+# input has `posts`, a list of texts, which may be empty. It passes one post to the subgraph in each
+# step, in order. It changes nothing in place. Its state has only these three keys:
 #
 # | Key | At the end it holds |
 # |---|---|
@@ -1656,15 +1720,15 @@ blank = in_a_row(Shouting, [("blank", lambda state: {"clean_text": "-", "hits": 
 expect(trace(build_board(blank), {"posts": ["a!", "b"]}), {"published": ["-", "-"], "hits": 0})
 
 # %% [markdown] hint
-# For the subgraph, an output schema keeps `text` and any working keys out of the result.
+# For the subgraph, an output schema keeps `text` and any temporary keys out of the result.
 
 # %% [markdown] hint
-# The parent has no `text`, and its `hits` is a total, unlike the subgraph's. So use a wrapper.
-# Define it inside `build_board`, where it can see `screen`.
+# The parent has no `text`. Its `hits` is a total, but the subgraph's is for one post. So use a
+# wrapper. Define it inside `build_board`, where it can use `screen`.
 
 # %% [markdown] hint
-# The loop is like the file agent's in lesson 03: take the first post, write the rest back, and put
-# the router on `START` as well as after the node.
+# The loop is like the file agent's loop in lesson 03. Take the first post, and write the remaining
+# posts to `posts`. Put the router on `START`, and also after the node.
 
 
 # %% wrong fails="key:clean_text"
@@ -1748,14 +1812,15 @@ def build_board(screen):
 # %% [markdown] id="recap"
 # ## Recap
 #
-# - Consider a subgraph when **two** of these hold: more than six keys, more than three nodes, tests
-#   of its own, another agent that uses it.
-# - A **wrapper node** translates both ways. A **compiled graph as a node** shares the keys that both
-#   schemas name, and keeps its others private.
-# - A subgraph hands back its whole state, so a shared key that adds will **echo**. Use an input schema
-#   without the key, a wrapper that returns only what is new, or an idempotent reducer.
-# - `Command(update=..., goto=...)` writes and routes at once. It doesn't cancel an edge.
+# - Consider a subgraph when an area has **two** of these signs: more than six keys, more than three
+#   nodes, its own tests, another agent that uses it.
+# - A **wrapper node** builds the subgraph's input, and chooses what to return. A **compiled graph
+#   as a node** shares the keys that both schemas declare. Its other keys are private.
+# - A subgraph returns its whole state, so a shared key whose reducer adds will **echo**. Use an
+#   input schema without the key, a wrapper that returns only what is new, or an idempotent reducer.
+# - `Command(update=..., goto=...)` writes to the state and chooses the next node. It doesn't cancel
+#   an edge.
 # - With `graph=Command.PARENT`, only the `update` reaches the parent.
 #
 # The parcel of exercise 7 was refunded and shipped in the same step. What if both nodes had written
-# one plain key? Next: [09 · Parallel writes](09_parallel_writes.ipynb).
+# one key that has no reducer? Next: [09 · Parallel writes](09_parallel_writes.ipynb).
