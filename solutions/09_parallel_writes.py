@@ -1,29 +1,31 @@
-# %% [markdown] id="intro" minutes=80 teaches="Supersteps, colliding writes and their three cures; joins and Send"
+# %% [markdown] id="intro" minutes=90 teaches="Supersteps, colliding writes and their three fixes; joins and Send"
 # # 09 · Parallel writes
 #
-# Your agent searches the manuals, and then the web. To save time, you let both searches run at
-# once. Neither node has changed, and yet the graph now crashes. A colleague's graph has the same
-# fault, and passed its tests for months.
+# Your agent searches the manuals, and then the web. To save time, you run both searches in
+# parallel. Neither node has changed, but now the graph crashes. A colleague's graph has the same
+# bug, and it passed its tests for months.
 #
-# When two nodes write one key at the same moment, which value should stay? LangGraph won't guess.
-# By the end of this lesson you can:
+# When two nodes write one key in the same step, which value should stay? LangGraph doesn't choose
+# for you. We call this a **collision**. By the end of this lesson you can:
 #
-# - say which nodes run together, what they see, and in what order their writes merge;
-# - choose among the three cures for a collision;
-# - bring branches together again, and start one worker per item with `Send`;
-# - find the input that exposes a collision, before a user does.
+# - say which nodes run together, what they read, and in what order their writes are merged;
+# - choose among the three fixes for a collision;
+# - join branches again, and start one worker for each item with `Send`;
+# - find the input that causes a collision, before a user finds it.
 
 # %% [markdown] id="supersteps"
-# ## A graph moves in supersteps
+# ## A graph runs in supersteps
 #
-# Give a node two outgoing edges, and **both** are followed. That is a *fan-out*. The two targets
-# run side by side in one step, or to give it its full name, one **superstep**:
+# If a node has two outgoing edges, **both** are followed. This is a *fan-out*. The two next nodes
+# run in parallel, in one step. LangGraph's full name for a step is **superstep**. It has three
+# parts:
 #
-# 1. Every node that is due is handed the **same** state.
-# 2. They all run, at the same time. Their writes are held back.
-# 3. When the last has finished, all the writes are merged. Then the next step begins.
+# 1. Every node of the step is given the **same** state.
+# 2. They all run at the same time. Their writes are not applied yet.
+# 3. When the last one has finished, all the writes are merged. Then the next step begins.
 #
-# The first cell saves us some wiring. The second opens its timeline at step 2, which two nodes share.
+# The first cell defines two helper functions. The second opens its timeline at step 2, where two
+# nodes run.
 
 # %% id="wiring"
 import operator
@@ -73,8 +75,13 @@ run = trace(builder.compile(), {"town": " whitby "})
 print(by_step(run))
 timeline(run, step=2)
 
+# %% [markdown] id="superstep-figure" figure="superstep"
+# In step 2, `get_forecast` and `get_train` are given the same state, in which `town` is `"Whitby"`.
+# They run in parallel, and return `forecast` and `train`. When both have finished, the two writes
+# are merged into one new state.
+
 # %% [markdown] id="text-nodes"
-# Here are four more nodes, for you to wire. Note what each one reads.
+# Here are four more nodes. You will add their edges. Note which keys each one reads.
 
 
 # %% id="text-nodes-given"
@@ -102,9 +109,9 @@ def spot_question(state: Text) -> dict:
     return {"is_question": state["text"].endswith("?")}
 
 
-# %% [markdown] exercise="fan_out" kind="build" title="As early as it can"
-# Add the edges of `text_graph`, so that each of the four nodes runs once, in the **earliest** step
-# that it can. `START` can fan out too.
+# %% [markdown] exercise="fan_out" kind="build" title="Run each node as early as possible"
+# Add the edges of `text_graph`. Each of the four nodes must run once, in the **earliest** step that
+# it can. `START` can have several outgoing edges too.
 
 # %% starter
 builder = with_nodes(Text, [count_words, split_words, find_longest, spot_question])
@@ -121,7 +128,7 @@ builder.add_edge("split_words", "find_longest")
 text_graph = builder.compile()
 
 # %% check points=1
-case("The run ends with `count`, `longest` and `is_question` worked out")
+case("The run ends with `count`, `longest` and `is_question` computed")
 run = trace(text_graph, {"text": "Is breakfast ready?"})
 expect(run, {"count": 3, "longest": "breakfast", "is_question": True})
 
@@ -134,7 +141,7 @@ expect_value("len(by_step(run))", len(by_step(run)), 2)
 expect_value("len(by_step(run)[0])", len(by_step(run)[0]), 2)
 
 # %% hidden
-case("The run ends with `count`, `longest` and `is_question` worked out")
+case("The run ends with `count`, `longest` and `is_question` computed")
 run = trace(text_graph, {"text": "Not today"})
 expect(run, {"count": 2, "longest": "today", "is_question": False})
 
@@ -146,8 +153,8 @@ expect_value("by_step(run)", by_step(run), earliest)
 # Which nodes need only the input? Which need a key that another node writes?
 
 # %% [markdown] hint
-# A node that needs only `text` waits for nobody. A node that reads `words` needs an edge from the
-# node that writes it. Two steps are enough.
+# A node that needs only `text` doesn't have to wait. A node that reads `words` needs an edge from
+# the node that writes it. Two steps are enough.
 
 # %% wrong fails="value"
 builder = with_nodes(Text, [count_words, split_words, find_longest, spot_question])
@@ -184,10 +191,11 @@ builder.add_edge("split_words", "find_longest")
 text_graph = builder.compile()
 
 # %% [markdown] id="same-state"
-# ## Siblings don't see each other
+# ## Parallel nodes don't see each other's writes
 #
-# Nodes that share a step are *siblings*. Here are two ways to wire a list of nodes, and two nodes
-# that each copy the other's key.
+# We call nodes that run in the same step *siblings*. Here are two ways to connect a list of nodes:
+# `in_a_row` runs them in sequence, and `side_by_side` runs them in parallel. There are also two
+# nodes that each copy the other's key.
 
 
 # %% id="swap"
@@ -222,8 +230,8 @@ def fill_right(state: Cups) -> dict:
 
 in_a_row(Cups, [fill_left, fill_right]).invoke({"left": "tea", "right": "milk"})
 
-# %% [markdown] exercise="guess_cups" kind="predict" title="The same two, side by side"
-# What is the final state when the same nodes run side by side, on the same input?
+# %% [markdown] exercise="guess_cups" kind="predict" title="The same two nodes in parallel"
+# What is the final state when the same nodes run in parallel, on the same input?
 
 # %% starter
 guess_cups = {"left": ..., "right": ...}
@@ -236,14 +244,15 @@ run = trace(side_by_side(Cups, [fill_left, fill_right]), {"left": "tea", "right"
 predicted(run, guess_cups)
 
 # %% [markdown] why
-# Both nodes read the state as it was when the step began, so the values swap. A node never sees a
-# sibling's write, however quick the sibling is. If it needs that value, it belongs in a later step.
+# Both nodes read the state as it was when the step began, so the values are swapped. A node never
+# sees a sibling's write, even if the sibling finishes first. If a node needs that value, it must
+# run in a later step.
 
 # %% [markdown] id="collision"
-# ## Two writes, one key
+# ## Two writes to one key
 #
-# So far, siblings wrote different keys. These two both write `results`, which has no reducer. In a
-# row, the last write wins, as it always has. Side by side there is no last write.
+# So far, siblings wrote different keys. These two both write `results`, which has no reducer. In
+# sequence, the key keeps the last write, as usual. In parallel, neither write is the last.
 
 
 # %% id="collision-shown"
@@ -261,17 +270,15 @@ def search_web(state) -> dict:
 
 
 searches = [search_manuals, search_web]
-print("In a row:    ", trace(in_a_row(Search, searches), {"query": "reset"}).state)
+print("In sequence:", trace(in_a_row(Search, searches), {"query": "reset"}).state)
 
 run = trace(side_by_side(Search, searches), {"query": "reset"})
-print("Side by side:", run.error)
+print("In parallel:", run.error)
 timeline(run)
 
 # %% [markdown] id="collision-myth"
-# You may read that one of the two results quietly overwrites the other. It doesn't: the run stops
-# with `InvalidUpdateError`. LangGraph counts the writes, and never compares them, so even two
-# **equal** values collide:
-
+# In parallel, one result does not overwrite the other. The run stops with `InvalidUpdateError`.
+# LangGraph counts the writes, and doesn't compare them. So even two **equal** values collide:
 
 # %% id="equal-values"
 from langgraph.errors import InvalidUpdateError
@@ -284,12 +291,12 @@ def search_mirror(state) -> dict:
 run = trace(side_by_side(Search, [search_web, search_mirror]), {"query": "reset"})
 isinstance(run.error, InvalidUpdateError)  # is the error of this kind?
 
-# %% [markdown] exercise="whole_state" kind="repair" title="A collision with no quarrel"
-# Two nodes inspect a parcel side by side. One decides `heavy` and the other `abroad`, so they have
-# nothing to disagree about, and yet `parcel_graph` crashes. Mend it, so that each node returns only
-# the key that it decides. Leave the schema and the wiring as they are.
+# %% [markdown] exercise="whole_state" kind="repair" title="An unexpected collision"
+# Two nodes inspect a parcel in parallel. One decides `heavy`, and the other decides `abroad`. These
+# are different keys, but `parcel_graph` crashes. Fix it, so that each node returns only the key
+# that it decides. Don't change the schema or the edges.
 #
-# A parcel is still heavy above 20 kilos, and abroad outside `"UK"`.
+# As before, a parcel is heavy above 20 kilos, and abroad if its country is not `"UK"`.
 
 
 # %% starter fails="parallel-write"
@@ -331,7 +338,7 @@ case("Each node returns only the key that it decides")
 expect(run, writes={"weigh": ["heavy"], "read_address": ["abroad"]})
 expect(other, writes={"weigh": ["heavy"], "read_address": ["abroad"]})
 
-case("The two nodes still run side by side")
+case("The two nodes still run in parallel")
 expect_value("by_step(run)", by_step(run), [["read_address", "weigh"]])
 
 case("A parcel is heavy only above 20 kilos")
@@ -355,11 +362,11 @@ case("A parcel is heavy only above 20 kilos")
 expect(trace(parcel_graph, {"kilos": 20, "country": "DE"}), {"heavy": False})
 
 # %% [markdown] hint
-# Which key does the check say was written twice? Did either node mean to write it?
+# Which key does the check say was written twice? Does either node need to write it?
 
 # %% [markdown] hint
-# Every key in a returned dict is a write, changed or not. Mending one node hides the crash, until
-# the input happens to hold the other node's key.
+# Every key in a returned dict is a write, even if its value is unchanged. If you fix only one node,
+# the crash seems to be gone. It comes back when the input has the key that the fixed node decides.
 
 
 # %% wrong fails="writes"
@@ -405,18 +412,18 @@ def weigh(state: Parcel) -> dict:
 
 
 # %% [markdown] id="three-cures"
-# ## Three cures
+# ## Three fixes
 #
-# When both nodes do mean to write the key, ask **what the two values are to each other**:
+# Sometimes both nodes really need to write the key. Then ask **how the two values are related**:
 #
-# | The values are | The cure | Still side by side? |
+# | The two values are | The fix | Still in parallel? |
 # |---|---|---|
-# | parts of one whole, or rivals under a rule | a **reducer** | yes |
-# | different things that shared a name | **separate keys** | yes |
-# | stages, where one builds on the other | **sequence**: one node after the other | no |
+# | stages: one must be computed from the other | **sequence**: one node after the other | no |
+# | parts of one result, or options from which a rule picks one | a **reducer** | yes |
+# | different things that were given the same name | **separate keys** | yes |
 #
-# Search results are parts of one whole. With a reducer, the writes are merged one at a time, and
-# both stay:
+# The two searches return parts of one result. A reducer merges the writes one at a time, so both
+# are kept:
 
 
 # %% id="cure-shown"
@@ -428,13 +435,16 @@ class Pooled(TypedDict):
 timeline(trace(side_by_side(Pooled, searches), {"query": "reset"}), step=1)
 
 # %% [markdown] id="choose-a-cure"
-# Any of the three makes the error go away, but only the right one gives the right answer. The next
-# three graphs all collide. Choose the cure for each.
+# Each of the three fixes removes the error, but the wrong fix can give a wrong result. The next
+# three graphs all have a collision. Choose the fix for each. You may change the schema, the nodes
+# or the edges, if the graph then meets every requirement.
 
-# %% [markdown] exercise="lowest_quote" kind="repair" title="Two couriers"
-# Two couriers quote for a delivery, in the same step. `price` should end as the **lowest** quote.
-# The input may hold a `price` that the customer found elsewhere, and that counts as a quote too.
-# A delivery can be free, so 0 is a quote like any other. Leave the nodes and the wiring as they are.
+# %% [markdown] exercise="lowest_quote" kind="repair" title="The price of a delivery"
+# Two couriers each give a quote for a delivery. Fix `quote_graph`:
+#
+# - `price` ends as the **lowest** quote. A delivery can be free, so 0 is a quote like any other.
+# - The input may have a `price` that the customer found elsewhere. That counts as a quote too.
+# - The run takes one step, in which `ask_bike` and `ask_van` each return only `price`.
 
 
 # %% starter fails="parallel-write"
@@ -496,11 +506,13 @@ case("0 is a quote like any other")
 expect(trace(quote_graph, {"miles": 0, "price": 9}), {"price": 0})
 
 # %% [markdown] hint
-# The quotes are rivals, and there is a rule for which one wins. Where does a key's rule go?
+# Does either courier need the other's quote? Does anything need both quotes at the end? Find the
+# row of the table that fits.
 
 # %% [markdown] hint
-# Write a reducer of your own. If the price comes out as 0, recall from lesson 04 what an `int` key
-# with a reducer starts as, and which type makes it start with no value.
+# A rule picks one of the quotes, so write your own reducer. If the price is always 0, look at
+# lesson 04 again. What does an `int` key with a reducer start as? Which type makes it start with no
+# value?
 
 
 # %% wrong fails="key:price"
@@ -554,15 +566,14 @@ class Delivery(TypedDict):
 # - `swap-reducer Delivery.price`: the lower of two quotes is the same in either order.
 # - `swap-reducer lowest`: the lower of two quotes is the same in either order.
 
-# %% [markdown] exercise="two_scores" kind="repair" title="Two scores"
-# A forum scores each post for spam, and for shouting. `moderate` should then set `verdict`:
+# %% [markdown] exercise="two_scores" kind="repair" title="Moderate a forum post"
+# A forum checks the `text` of each post for spam and for shouting. Fix `post_graph`:
 #
-# - `"block"` if the spam score is 2 or more;
-# - otherwise `"warn"` if the shouting score is 3 or more;
-# - otherwise `"allow"`.
-#
-# Mend `post_graph`, and keep the two scorers in one step. You may change the schema and what the
-# nodes do, but keep the names of the nodes, and of `text` and `verdict`.
+# - `verdict` is `"block"` if `score_spam` counts 2 or more.
+# - Otherwise it is `"warn"` if `score_shouting` counts 3 or more.
+# - Otherwise it is `"allow"`.
+# - `score_spam` and `score_shouting` run in the same step. `moderate` runs once, and sets
+#   `verdict`.
 
 
 # %% starter fails="parallel-write"
@@ -651,10 +662,11 @@ case('A post that reaches both limits gets `"block"`')
 expect(trace(post_graph, {"text": "Go!!! http://x http://y http://z"}), {"verdict": "block"})
 
 # %% [markdown] hint
-# Suppose a reducer made one number of the two. Could `moderate` still tell what it has to know?
+# Suppose that a reducer merged the two counts into one number. Could `moderate` still choose the
+# right verdict?
 
 # %% [markdown] hint
-# The scores are different things that happen to share a name. The schema, both scorers and
+# The two scores are different things that have the same name. The schema, both scorers and
 # `moderate` all need a small change.
 
 
@@ -728,12 +740,13 @@ for scorer in ["score_spam", "score_shouting"]:
 post_graph = builder.compile()
 
 
-# %% [markdown] exercise="two_edits" kind="repair" title="Two edits"
-# Before a `message` is logged, its card number should be masked as `****`, and the masked text cut
-# to 20 characters. No digit of a card number may be left. Meanwhile `measure` records the `length`
-# of the **original** message.
+# %% [markdown] exercise="two_edits" kind="repair" title="A card number in the log"
+# A log must not show card numbers, and its lines must be short. Fix `log_graph`:
 #
-# Mend `log_graph`, so that it takes no more than two steps.
+# - The final `message` has `****` instead of the `card` number. No digit of that number is left.
+# - `message` keeps only its first 20 characters, where `****` counts as four.
+# - `length` is the length of the **original** message.
+# - The run takes no more than two steps.
 
 
 # %% starter fails="parallel-write"
@@ -792,7 +805,7 @@ case("The card number is masked")
 run = trace(log_graph, {"message": "Paid by 4417", "card": "4417"})
 expect(run, {"message": "Paid by ****"})
 
-case("The masked text is cut to 20 characters")
+case("`message` keeps only its first 20 characters")
 run = trace(log_graph, {"message": "Card 4417 was declined at the till", "card": "4417"})
 expect(run, {"message": "Card **** was declin"})
 
@@ -818,11 +831,12 @@ case("`length` is the length of the original message")
 expect(run, {"length": 31})
 
 # %% [markdown] hint
-# Each editor starts from the original text, so no rule for choosing between their writes gives you
-# both edits. One has to work on the other's result.
+# Suppose that `cut` and `mask` both start from the original text. Is either of their two results
+# the text that you need?
 
 # %% [markdown] hint
-# Change one edge. To choose which, think of a card number that the cut would slice in half.
+# One node must work on the other's result, so change one edge. To choose the order, think of a card
+# number that starts before the 20th character and ends after it.
 
 
 # %% wrong fails="key:message"
@@ -903,7 +917,7 @@ builder.add_edge("mask", "measure")
 log_graph = builder.compile()
 
 
-# %% right differs="Makes `cut` wait for both `mask` and `measure`. The steps are the same, and the wiring now says that `measure` comes before the cut."
+# %% right differs="Makes `cut` wait for both `mask` and `measure`. The steps are the same, and the edges now show that `measure` runs before `cut`."
 class Entry(TypedDict):
     message: str
     card: str
@@ -929,10 +943,11 @@ builder.add_edge(START, "measure")
 log_graph = builder.compile()
 
 # %% [markdown] id="merge-order" new_sitting
-# ## In what order are they merged?
+# ## In what order are writes merged?
 #
-# A reducer takes two values, so siblings' writes go through it one at a time. Which goes first?
-# It might be the node that was added first, the one that finishes first, or neither. Make a guess.
+# A reducer takes two values, so it merges the siblings' writes one at a time. Which write is first?
+# It might be from the node that was added first, from the node that finishes first, or neither.
+# Make a guess.
 
 
 # %% id="merge-order-shown"
@@ -950,7 +965,7 @@ def manuals(state) -> dict:
 
 three_sources = side_by_side(Pooled, [web, archive, manuals])
 
-# %% [markdown] exercise="guess_order" kind="predict" title="Who comes first?"
+# %% [markdown] exercise="guess_order" kind="predict" title="The order of the results"
 # What is the final state when `three_sources` runs on `{"results": ["cache"]}`?
 
 # %% starter
@@ -966,9 +981,9 @@ predicted(trace(three_sources, {"results": ["cache"]}), guess_order)
 # The input was merged in an earlier step. The siblings follow in the order of their **names**.
 
 # %% [markdown] id="renaming"
-# The order is fixed, so a run gives the same result each time. But you shouldn't rely on it. This
-# reducer keeps the newest write, which is a tempting way to silence a collision. We build the same
-# graph twice, and only rename one node:
+# The order is the same in every run. But you shouldn't rely on it. The next reducer keeps the
+# newest write, which looks like an easy way to remove a collision error. We build the same graph
+# twice, and change only the name of one node:
 
 
 # %% id="renaming-shown"
@@ -984,29 +999,47 @@ for name in ["disk", "storage"]:
     builder.add_edge(START, "network")
     print(f"With the failing node named {name}:", builder.compile().invoke({}))
 
+# %% [markdown] id="name-order"
+# Siblings' writes are merged in the order of the **nodes' names**, so renaming a node changed the
+# result. The names are sorted as Python's `sorted` sorts strings: by the code of each character.
+# That is not always alphabetical order. `Z` comes before `a`, and `n10` comes before `n2`:
+
+
+# %% id="name-order-shown"
+def writing(text: str):
+    return lambda state: {"results": [text]}
+
+
+names_builder = StateGraph(Pooled)
+for node_name in ["apple", "n2", "n10", "Zebra"]:
+    names_builder.add_node(node_name, writing(node_name))
+    names_builder.add_edge(START, node_name)
+names_builder.compile().invoke({})
+
+
 # %% [markdown] id="probes"
-# Siblings' writes are merged in the alphabetical order of the **nodes' names**, so a harmless
-# renaming has changed the answer. A good reducer for siblings gives the same result in any order.
+# So a good reducer for siblings gives the same result in any order.
 #
-# To test one, we need nodes that report whatever we like. This function makes them.
+# To test such a reducer, we need nodes that report values that we choose. This function makes them.
+# Each node is a *probe*: it reports the status of one service.
 
 
 # %% id="probe-nodes"
 def reporting(probe: str, status: str):
-    """A node that writes this status, and the probe's name unless all is well."""
+    """A node that writes this status, and the probe's name if the status is not ok."""
     return lambda state: {"status": status, "failing": [] if status == "ok" else [probe]}
 
 
-# %% [markdown] exercise="any_order" kind="design" title="A rule that ignores the order"
-# Each probe of a monitor reports `"ok"`, `"slow"` or `"down"`, and its own name if it isn't ok.
-# Give `Monitor` merge rules under which the order of the writes makes no difference:
+# %% [markdown] exercise="any_order" kind="design" title="Reducers that work in any order"
+# Each probe of a monitor reports `"ok"`, `"slow"` or `"down"`. If it isn't ok, it also reports its
+# own name. Give `Monitor` reducers that give the same result for any order of the writes:
 #
 # - `status` is the **worst** that was reported. `"down"` is worse than `"slow"`, which is worse
 #   than `"ok"`.
 # - `failing` has the names of all the probes that aren't ok, in **alphabetical** order.
 #
-# Mind what each key holds before its first write. Leave `monitor_graph` as it is: the check calls it
-# with the same reports in different orders. Don't change a list in place.
+# Remember what each key holds before its first write. Don't change `monitor_graph`: the check calls
+# it with the same reports in different orders. Don't change a list in place.
 
 
 # %% starter
@@ -1016,7 +1049,7 @@ class Monitor(TypedDict):
 
 
 def monitor_graph(reports: list[tuple[str, str]]):
-    """One node for each (probe, status). Their writes are merged in the order of this list."""
+    """One node for each (probe, status). With up to 10, they merge in the order of this list."""
     builder = StateGraph(Monitor)
     for number, (probe, status) in enumerate(reports):
         builder.add_node(f"probe_{number}", reporting(probe, status))
@@ -1051,7 +1084,7 @@ reports += [("queue", "down"), ("cache", "slow"), ("login", "down"), ("files", "
 failing = ["api", "cache", "disk", "files", "login", "mail", "queue", "vpn"]
 run = trace(monitor_graph(reports), {})
 expect(run, {"failing": failing})
-expect(trace(monitor_graph(reports[::-1]), {}), {"failing": failing})  # the other way round
+expect(trace(monitor_graph(reports[::-1]), {}), {"failing": failing})  # in reverse order
 
 case("No list is changed in place")
 expect(run, without=["mutation"])
@@ -1073,12 +1106,12 @@ for run in runs:
     expect(run, {"failing": ["cdn", "dns", "ntp", "ssh"]})
 
 # %% [markdown] hint
-# Each key needs a reducer of your own. Test each by swapping its two arguments: the result should
-# be the same.
+# Each key needs a reducer that you write yourself. Test each by swapping its two arguments: the
+# result should be the same.
 
 # %% [markdown] hint
 # Put the statuses in a list, from best to worst, and compare their positions. A `str` key with a
-# reducer starts as `""`, so your reducer will meet that too. For `failing`, there is `sorted`.
+# reducer starts as `""`, so your reducer is given that value too. For `failing`, use `sorted`.
 
 
 # %% wrong fails="key:status"
@@ -1124,13 +1157,11 @@ def worst(old: str, new: str) -> str:
 # - `swap-reducer add_sorted`: the names are sorted after the lists are joined.
 
 # %% [markdown] id="joins"
-# ## Bringing branches together
+# ## Joining branches
 #
-# You are about halfway, so this is a good place for a break.
-#
-# A node where branches meet is a *join*, or *fan-in*. `moderate` was one, and it ran once, because
-# both its branches arrived in the same step. But a plain edge waits for nobody. Here the soup takes
-# two steps and the bread one, and dinner is served twice:
+# A node where branches meet is a *join*, or *fan-in*. `moderate` was a join. It ran once, because
+# both its branches ended in the same step. But a plain edge doesn't wait for other branches. Here
+# the soup takes two steps and the bread takes one, so `serve` runs twice:
 
 
 # %% id="uneven"
@@ -1173,9 +1204,8 @@ timeline(trace(builder.compile(), {}))
 # %% [markdown] id="two-waits"
 # There are two ways to make a join wait, and they wait for different things:
 #
-# - **One edge from a list of nodes** waits until every node in the list has run. If a router skips
-#   one of them, the join never runs, and there is no error.
-# - **`defer=True`** holds a node back, once it is due, until the other branches have finished.
+# - **One edge from a list of nodes** waits until every node in the list has run.
+# - **`defer=True`** delays a node that an edge has reached, until the other branches have finished.
 
 # %% id="two-waits-shown"
 builder = kitchen()
@@ -1189,9 +1219,24 @@ builder.add_edge("slice_bread", "serve")
 builder.add_edge("boil_soup", "serve")
 print("Deferred:", builder.compile().invoke({})["served"])
 
+# %% [markdown] id="skipped-join"
+# An edge from a list also waits for a node that a router has skipped. Below, the router chooses
+# only the bread. `boil_soup` never runs, so `serve` never runs, and there is no error. The timeline
+# explains this in a finding, whose code is `skipped-join`. Use an edge from a list only when every
+# node in the list always runs. Otherwise, the join must wait only for the branches that do run.
+
+# %% id="skipped-join-shown"
+no_soup = with_nodes(Dinner, [slice_bread, chop_leeks, boil_soup, serve])
+no_soup.add_conditional_edges(START, lambda state: "slice_bread", ["slice_bread", "chop_leeks"])
+no_soup.add_edge("chop_leeks", "boil_soup")
+no_soup.add_edge(["slice_bread", "boil_soup"], "serve")
+timeline(trace(no_soup.compile(), {}))
+
+
 # %% [markdown] id="list-routers"
-# A router can fan out as well, by returning a **list** of names. Then the input decides which
-# branches run. Here every hotel booking gets a room, and some get a taxi, which takes two steps.
+# A router can also start several nodes, by returning a **list** of names. Then the input decides
+# which branches run. Here every hotel guest gets a room. Some also get a taxi, which takes two
+# steps.
 
 
 # %% id="booking-nodes"
@@ -1221,10 +1266,10 @@ def what_to_book(state: Booking) -> list[str]:
     return ["book_room", "find_driver"] if state["wants_taxi"] else ["book_room"]
 
 
-# %% [markdown] exercise="join_once" kind="repair" title="One email, for every guest"
-# Guests who want a taxi get two emails. **Every** guest should get exactly one, which lists all
-# that was booked. Mend the wiring of `booking_graph`, and keep `book_room` and `find_driver` in the
-# same step.
+# %% [markdown] exercise="join_once" kind="repair" title="One email for every guest"
+# Guests who want a taxi get two emails. **Every** guest should get exactly one email, which lists
+# everything that was booked. Fix how `booking_graph` is built. Keep `book_room` and `find_driver`
+# in the same step.
 
 # %% starter fails="repeated-join"
 builder = with_nodes(Booking, [book_room, find_driver, book_taxi])
@@ -1268,8 +1313,8 @@ run = trace(booking_graph, {"wants_taxi": True, "booked": ["tour", "lunch"]})
 expect(run, {"emails": ["Booked: tour, lunch, room, taxi"]})
 
 # %% [markdown] hint
-# Both ways of waiting work for a guest who wants a taxi. Trace a guest who wants none, with each of
-# them.
+# Both ways of waiting work for a guest who wants a taxi. With each of them, trace a guest who wants
+# no taxi.
 
 # %% [markdown] hint
 # `confirm` must wait for the branches that do run, not for a fixed list of them.
@@ -1310,17 +1355,19 @@ builder.add_edge("begin_booking", "confirm")
 booking_graph = builder.compile()
 
 # %% [markdown] id="send"
-# ## One worker per item: `Send`
+# ## One worker for each item: `Send`
 #
-# Edges are fixed when you build the graph, but you may not know until it runs whether there are two
+# Edges are fixed when you build the graph. But you may not know until it runs whether there are two
 # files or twenty. For that, a router returns a list of `Send(node, argument)`. Each `Send` runs the
-# node once, and all of them share one step.
+# node once, and all of them run in one step. We call each of these runs a *worker*.
 #
-# - The worker is handed **the argument, in place of the state**. It sees nothing else.
-# - What it returns is an ordinary update. The workers are siblings, so their key needs a reducer.
+# - The worker is given **the argument instead of the state**. It can't read the state.
+# - It returns an ordinary update. The workers are siblings, so a key that several of them write
+#   needs a reducer.
 # - Their writes are merged in the order of the list.
-# - To go on afterwards, add a plain edge from the worker. The next node runs once, after them all.
-#   `defer=True` can't replace that edge: it doesn't wait for workers that have yet to start.
+# - To continue afterwards, add a plain edge from the worker. The next node runs once, after all the
+#   workers. `defer=True` can't replace that edge: it doesn't wait for workers that have not started
+#   yet.
 
 # %% id="send-shown"
 from langgraph.types import Send
@@ -1343,7 +1390,33 @@ builder = with_nodes(Shelf, [make_label])
 builder.add_conditional_edges(START, one_per_title, ["make_label"])
 timeline(trace(builder.compile(), {"titles": ["Walking", "Baking", "Knots"]}), step=1)
 
-# %% [markdown] exercise="send_each" kind="build" title="Search every page at once"
+# %% [markdown] id="bad-fan-out"
+# A `Send` doesn't copy its argument. The next router puts the same dict in every `Send`, and
+# changes it in a loop. So every worker gets the last title. The timeline explains this in a
+# finding, whose code is `bad-fan-out`. To fix it, build a new dict for each `Send`, as
+# `one_per_title` does.
+
+
+# %% id="bad-fan-out-shown"
+def reuse_one_dict(state: Shelf) -> list[Send]:
+    job, sends = {}, []
+    for title in state["titles"]:
+        job["title"] = title
+        sends.append(Send("make_label", job))
+    return sends
+
+
+one_dict = with_nodes(Shelf, [make_label])
+one_dict.add_conditional_edges(START, reuse_one_dict, ["make_label"])
+timeline(trace(one_dict.compile(), {"titles": ["Walking", "Baking", "Knots"]}))
+
+
+# %% [markdown] id="no-sends"
+# The same finding has a second cause: the router returns an **empty** list. Then no worker runs, so
+# the node after the workers doesn't run either. If that node must always run, return its name when
+# there is nothing to send.
+
+# %% [markdown] exercise="send_each" kind="build" title="Search every page in parallel"
 # `pages` is a list of texts. Finish the schema, the router and the worker, so that `scan_page` runs
 # once for each page, all in one step. At the end:
 #
@@ -1436,11 +1509,11 @@ case("With no match or no pages, `hits` is 0 and `found_on` is empty")
 expect(trace(book_graph, {"pages": ["up", "down"], "word": "cat"}), {"hits": 0, "found_on": []})
 
 # %% [markdown] hint
-# A worker can't see the state. It needs three things to do its job, so all three go in its `Send`.
+# A worker can't read the state. It needs three values, so put all three in its `Send`.
 
 # %% [markdown] hint
-# `for number, text in enumerate(pages, start=1)` counts as it goes. Each worker returns only its
-# own page's share of both keys, and the schema has to add the shares up.
+# `for number, text in enumerate(pages, start=1)` gives each page with its number. Each worker
+# returns the values for its own page only. The schema must add them together, for both keys.
 
 
 # %% wrong fails="unset-key"
@@ -1503,11 +1576,11 @@ def scan_page(job: dict) -> dict:
 
 
 # %% [markdown] id="removed-reducer"
-# ## The reducer that somebody removed
+# ## When a reducer is removed
 #
-# Back to that colleague's graph, which screens a shop's orders. While tidying up, someone saw no
-# need for the `Annotated` on `flags`, and took it off. The three tests still pass, so the change
-# was released.
+# Here is the colleague's graph from the start of the lesson. It checks a shop's orders, and adds a
+# flag for each problem. Someone was tidying the code, thought that `flags` didn't need its
+# `Annotated`, and removed it. The three tests still passed, so the change was released.
 
 
 # %% id="screening"
@@ -1563,11 +1636,11 @@ for amount, country, past_orders in [(900, "UK", 0), (40, "FR", 0), (900, "FR", 
     print(old_screening.invoke(order)["flags"], "==", new_screening.invoke(order)["flags"])
 
 # %% [markdown] exercise="find_the_input" kind="build" title="Write the missing tests"
-# This time you mend nothing. Find two orders that `old_screening` handles without an error, and
-# that expose the change:
+# In this exercise you fix nothing. Find two orders that show the bug. `old_screening` must handle
+# both without an error.
 #
 # - `crashing_order` makes `new_screening` raise `InvalidUpdateError`.
-# - `quiet_order` raises nothing, but `new_screening` **loses a flag** that `old_screening` keeps.
+# - `quiet_order` raises no error, but `new_screening` **loses a flag** that `old_screening` keeps.
 
 # %% starter
 crashing_order = {"amount": 40, "country": "UK", "past_orders": 7, "email": "a@b.test"}
@@ -1611,12 +1684,12 @@ old_flags, new_flags = old.state["flags"], new.state.get("flags", [])
 expect_value(f"len({new_flags}) < len({old_flags})", len(new_flags) < len(old_flags), True)
 
 # %% [markdown] hint
-# For a crash, two nodes must share a step, and both must write `flags`. Read the router for the
-# first condition, and the nodes for the second.
+# For a crash, two nodes must run in the same step, and both must write `flags`. Read the router for
+# the first condition, and the nodes for the second.
 
 # %% [markdown] hint
-# For a quiet loss, `flags` must be written in two **different** steps. Which node runs later, and
-# when does it write that key?
+# To lose a flag without an error, `flags` must be written in two **different** steps. Which node
+# runs later, and when does it write that key?
 
 # %% wrong fails="no-error"
 crashing_order = {"amount": 900, "country": "FR", "past_orders": 1, "email": "a@b.test"}
@@ -1630,7 +1703,7 @@ quiet_order = {"amount": 900, "country": "UK", "past_orders": 7, "email": "a@b.i
 crashing_order = {"amount": 900, "country": "FR", "past_orders": 0, "email": "a@b.test"}
 quiet_order = {"amount": 40, "country": "UK", "past_orders": 7, "email": "a@b.invalid"}
 
-# %% right differs="Crashes with 501, the smallest large amount. The quiet order loses `'new customer'` instead of `'large'`, when `notify` overwrites the flags."
+# %% right differs="Crashes with 501, the lowest amount that gets the flag `'large'`. The quiet order loses `'new customer'` instead, when `notify` overwrites the flags."
 crashing_order = {"amount": 501, "country": "JP", "past_orders": 0, "email": "x.invalid"}
 quiet_order = {"amount": 5, "country": "JP", "past_orders": 0, "email": "x.invalid"}
 
@@ -1639,20 +1712,21 @@ quiet_order = {"amount": 5, "country": "JP", "past_orders": 0, "email": "x.inval
 # - `memorised find_the_input-quiet`: the answer is itself the data, so there is no other to try.
 
 # %% [markdown] id="audit"
-# You may read that removing a reducer always fails loudly. It does so only for an input that takes
-# the parallel path. In sequence, it loses data and says nothing. So **test every fan-out with an
-# input that makes all its branches write**, and assert the whole value.
+# Removing a reducer does not always cause an error. The error comes only when an input makes two
+# nodes write the key in the same step. In sequence, data is lost with no error. So **test every
+# fan-out with an input that makes all its branches write**, and assert the whole value.
 #
-# `audit` needs no such input. It reads the edges, and warns of a key whose writers could meet:
+# `audit` needs no such input. It reads the edges and the nodes' code. It warns you if a key has no
+# reducer, and two nodes could write it in the same step:
 
 # %% id="audit-shown"
 from statelab import audit
 
 audit(new_screening)
 
-# %% [markdown] exercise="stock_check" kind="build" title="A stock check from nothing"
-# Build `stock_graph`. Its input has `wanted`, a number of items, and `depots`, a dict from each
-# depot's name to the number that it holds. There may be no depots at all.
+# %% [markdown] exercise="stock_check" kind="build" title="Build a stock check"
+# Build `stock_graph`. Its input has two keys. `wanted` is a number of items. `depots` is a dict
+# from each depot's name to the number of items that it holds. There may be no depots at all.
 #
 # A node named `ask_depot` runs once for each depot, all in one step. After that, a node named
 # `decide` runs **exactly once**, even with no depots, and is the last to run. Don't change the
@@ -1758,8 +1832,8 @@ expect(run, {"available": 0, "sold_out": [], "enough": False})
 # a plain edge from `ask_depot` starts `decide` once.
 
 # %% [markdown] hint
-# With no depots there is no `Send`, so no worker runs, and nothing follows its edge. A router may
-# return a node's name on one path, and a list of `Send`s on another.
+# With no depots there is no `Send`. So no worker runs, and the edge from the worker is not
+# followed. A router may return a node's name in one case, and a list of `Send`s in another.
 
 
 # %% wrong fails="value"
@@ -1798,7 +1872,7 @@ def ask_depot(job: dict) -> dict:
     return {"available": job["held"], "sold_out": [job["name"]] if is_sold_out else []}
 
 
-# %% right differs="Handles no depots with a plain `if` instead of `or`. Each worker writes only the one key that it has something to add to."
+# %% right differs="Handles no depots with a plain `if` instead of `or`. Each worker writes only the one key that it needs to change."
 def one_per_depot(state: Stock) -> list:
     if not state["depots"]:
         return ["decide"]
@@ -1815,13 +1889,16 @@ def ask_depot(job: dict) -> dict:
 #
 # - Nodes in one **superstep** all read the same state. Their writes are merged when all have
 #   finished.
-# - Without a reducer, the last write wins in sequence. Side by side, two writes raise
-#   `InvalidUpdateError`, even equal ones.
-# - The cures are a **reducer**, **separate keys** or **sequence**. Choose by what the values mean.
-# - Siblings merge in the order of their names, and `Send`s in the order of their list. Prefer a
-#   reducer that doesn't care.
-# - Uneven branches run their join twice, unless it has an edge from a list, or `defer=True`.
-# - A collision shows only on an input that takes the parallel path. Keep one among your tests.
+# - In sequence, a key without a reducer keeps the last write. In parallel, two writes to it raise
+#   `InvalidUpdateError`, even if they are equal.
+# - The fixes are **sequence**, a **reducer** or **separate keys**. Choose by how the values are
+#   related.
+# - Siblings' writes are merged in the order of the nodes' names, and workers' writes in the order
+#   of the `Send`s. Prefer a reducer that works in any order.
+# - Branches of different lengths run their join more than once, unless it has an edge from a list,
+#   or `defer=True`.
+# - A collision happens only with an input that takes the parallel path. Keep such an input in your
+#   tests.
 #
-# So far, the state has ended with the run. Next: [10 · Checkpoints](10_checkpoints.ipynb), where it
-# outlives the run, and even the program.
+# So far, the state was lost when the run ended. Next: [10 · Checkpoints](10_checkpoints.ipynb),
+# where it is kept after the run, and even after the program stops.
