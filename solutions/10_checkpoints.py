@@ -1,26 +1,27 @@
-# %% [markdown] id="intro" minutes=90 teaches="Threads, SQLite, history, pauses for approval, the Store, and migrating stored state"
+# %% [markdown] id="intro" minutes=105 teaches="Threads, SQLite, history, pauses for approval, the Store, and migrating stored state"
 # # 10 · Checkpoints
 #
 # A customer tells your bot their order number. In the next message they ask where the order is, and
-# the bot asks for the number. Each `invoke` has started from nothing.
+# the bot asks for the number. Each `invoke` started with an empty state.
 #
-# State that outlives a run can do much more than remember. It can wait days for a person to approve
-# a payment, and survive a restart. It can also outlive the code that wrote it. By the end of this
-# lesson you can:
+# If the state is stored after a run, the bot can remember. A graph can also wait days for a person
+# to approve a payment, and continue after a restart. But stored state may be older than the code
+# that reads it. By the end of this lesson you can:
 #
-# - keep a conversation's state in memory or in a file, and say what carries over between turns;
-# - pause a graph, inspect and edit its state, and resume it or branch from its past;
+# - keep a conversation's state in memory or in a file, and say what is kept between turns;
+# - pause a graph, read and edit its state, and resume it or branch from an earlier step;
 # - choose between the state and the Store;
-# - change a schema without stranding the state that is already stored.
+# - change a schema, and still use the state that is already stored.
 
 # %% [markdown] id="threads"
 # ## A checkpointer and a thread
 #
 # A **checkpointer**, or *saver*, stores a copy of the state after every step. Each copy is a
-# **checkpoint**. They are filed under a **thread**: a name that you choose for one conversation or
-# job. Remembering takes both: a saver in `compile`, and a `thread_id` in the config.
+# **checkpoint**. The checkpoints of one conversation or job form a **thread**, and you choose its
+# name. To remember, a graph needs two things: a saver in `compile`, and a `thread_id` in the
+# config.
 #
-# These two functions serve the whole lesson.
+# We use these two functions in the whole lesson.
 
 # %% id="tools"
 import operator
@@ -46,7 +47,8 @@ def thread(name: str) -> dict:
 
 
 # %% [markdown] id="turns"
-# Each call on a thread is a *turn*. This scripted model just says how much it has been shown.
+# Each call with new input on a thread is a *turn*. This scripted model only says how many messages
+# it was given.
 
 # %% id="chat"
 model = ScriptedChatModel(lambda messages: f"Messages that I can see: {len(messages)}")
@@ -64,16 +66,22 @@ stranger = trace(bot, {"messages": [("human", "Hello?")]}, thread("chat-2"))
 print("chat-1:", second.state["messages"][-1].text)
 print("chat-2:", stranger.state["messages"][-1].text)
 
-timeline([first, second])  # a list of runs is shown as one story
+timeline([first, second])  # a list of runs is shown as one timeline
+
+# %% [markdown] id="thread-figure" figure="thread_of_checkpoints"
+# Each turn stores three checkpoints: before the input, after the input, and after `respond`. In the
+# thread `chat-1`, they hold 0, 1 and 2 messages in the first turn, and 2, 3 and 4 in the second.
+# The thread `chat-2` is separate, and starts again from 0.
 
 # %% [markdown] id="input-is-an-update"
 # The second turn sent only its new message. On a thread, **the input is an update to the stored
-# state**, and goes through the reducers like any other. So never send the history again.
+# state**. It goes through the reducers like any other update. So send only what is new. If you send
+# the history again, a reducer may add it a second time.
 
 # %% [markdown] exercise="remember" kind="repair" title="A bill for each table"
-# A café's graph should keep a running `bill` for each table, but it only ever shows the last order.
-# Mend `open_cafe`, which returns a new graph with nothing on any bill, and `config_for`, which
-# gives the config for a table. Tables must not share a bill.
+# A café's graph should add up each table's orders in `bill`. But it always shows only the last
+# order. Fix two functions. `open_cafe` returns a new graph, with nothing on any bill. `config_for`
+# returns the config for a table. Tables must not share a bill.
 
 
 # %% starter fails="no-checkpointer"
@@ -130,10 +138,11 @@ case("A new graph from `open_cafe` has nothing on any bill")
 expect(trace(open_cafe(), {"price": 5}, config_for(7)), {"bill": 5})
 
 # %% [markdown] hint
-# A thread's name is no use unless something stores the thread.
+# A thread's name has no effect unless something stores the thread.
 
 # %% [markdown] hint
-# There are two faults. Once the graph remembers, order something at table 2. Whose bill is it on?
+# There are two bugs. When the graph remembers, order something at table 1 and then at table 2.
+# Which bill is each order on?
 
 
 # %% wrong fails="value"
@@ -173,11 +182,10 @@ def config_for(table: int) -> dict:
 
 
 # %% [markdown] id="across-turns"
-# ## What carries over
+# ## What is kept between turns
 #
-# You added the saver for the conversation's sake. But it knows nothing of conversations: it stores
-# the state. This graph looks up opening hours.
-
+# You added the saver to remember a conversation. But a saver doesn't know which keys are the
+# conversation. It stores the state. This graph looks up opening hours.
 
 # %% id="hours"
 HOURS = {"pool": "7 to 9", "gym": "6 to 10"}
@@ -212,14 +220,15 @@ predicted(trace(enquiries, {"place": "sauna"}, thread("visitor")), guess_turn)
 
 # %% [markdown] why
 # Nothing wrote `answer` in the second turn, so it still holds the pool's hours. A visitor would
-# take them for the sauna's. `lookups` went on counting, too.
+# think that they are the sauna's hours. `lookups` also continued from its old value.
 
-# %% [markdown] exercise="per_turn" kind="repair" title="Last turn's leftovers"
-# **Every key carries over**, so a key that belongs to one turn has to be reset when a turn starts.
+# %% [markdown] exercise="per_turn" kind="repair" title="Values left from the last turn"
+# **Every key keeps its value between turns.** So if a key belongs to one turn, you must reset it
+# when a turn starts.
 #
 # After each turn of `advice_builder`'s graph, `asked` should list all the thread's questions. But
-# `sources` should hold only this turn's, and `warning` should be `""` unless this turn found
-# nothing. Mend `start_turn`, and leave the rest as it is. Don't change a list in place.
+# `sources` should hold only this turn's sources. `warning` should be `""` unless this turn found
+# nothing. Fix `start_turn`, and change nothing else. Don't change a list in place.
 
 
 # %% starter fails="left-over"
@@ -291,10 +300,12 @@ case("`asked` lists all the thread's questions")
 expect(run, {"asked": ["rent and tax?", "noise?", "late rent?"]})
 
 # %% [markdown] hint
-# Two keys belong to a single turn. One has a reducer and one hasn't, so they are reset differently.
+# Two keys belong to a single turn. One has a reducer and the other doesn't, so you reset them in
+# different ways.
 
 # %% [markdown] hint
-# Adding `[]` to a list changes nothing. Lesson 04 had a wrapper that takes a write round the reducer.
+# Adding `[]` to a list changes nothing. Lesson 04 showed how to wrap a write so that it bypasses
+# the reducer.
 
 
 # %% wrong fails="not-cleared"
@@ -340,15 +351,15 @@ def start_turn(state: Advice) -> dict:
 
 
 # %% [markdown] id="sqlite"
-# ## A real file
+# ## Checkpoints in a file
 #
-# `InMemorySaver` forgets everything when Python stops. `SqliteSaver` keeps the checkpoints in a
-# database file, and the graph doesn't change at all. A service on several machines would use the
-# Postgres saver, from a package of its own, in the same way.
+# `InMemorySaver` loses everything when Python stops. `SqliteSaver` keeps the checkpoints in a
+# database file. The nodes and edges don't change. A service on several machines would use the
+# Postgres saver, which is in a separate package.
 #
-# `with ... as name:` opens something for the indented lines, and tidies it away afterwards, even
-# after an error. Here the outer one makes a temporary folder. The inner one opens the file and
-# closes it, so each turn has a new saver and a new graph, as it would after a restart.
+# `with ... as name:` opens something for the indented lines. It closes it afterwards, even after an
+# error. Here the outer `with` makes a temporary folder. The inner one opens and closes the file. So
+# each turn has a new saver and a new graph, as it would after a restart.
 
 # %% id="sqlite-shown"
 from tempfile import TemporaryDirectory
@@ -367,13 +378,13 @@ with TemporaryDirectory() as folder:
         print(saver.conn.execute(query).fetchall())
 
 # %% [markdown] id="in-the-file"
-# The last two lines ask the database what it holds: six checkpoints, three for each turn, in a
-# format called *msgpack*.
+# The last two lines ask the database what it holds. It has six checkpoints, three for each turn, in
+# a format called *msgpack*.
 
-# %% [markdown] exercise="on_disk" kind="build" title="Survive a restart"
-# Finish `log_walk`. It runs one turn of `walks_builder`'s graph, on a thread whose id is the
-# `walker`, with its checkpoints in the SQLite file at `path`. It returns that walker's `total` so
-# far. It must keep nothing in memory between calls, and leave the file closed.
+# %% [markdown] exercise="on_disk" kind="build" title="Keep the state after a restart"
+# Finish `log_walk`. It runs one turn of `walks_builder`'s graph. The thread's id is the `walker`,
+# and the checkpoints are in the SQLite file at `path`. It returns that walker's `total` so far. It
+# must keep nothing in memory between calls, and it must leave the file closed.
 
 
 # %% starter
@@ -452,8 +463,8 @@ with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
 # Open the saver, compile the builder with it, and invoke the graph. The caller has made the folder.
 
 # %% [markdown] hint
-# The graph can use the saver only while the file is open, so `invoke` goes inside the `with`. You
-# may `return` from in there, and the file is still closed.
+# The graph can use the saver only while the file is open, so put `invoke` inside the `with`. You
+# may `return` inside it too. The file is closed in that case also.
 
 
 # %% wrong fails="error:ProgrammingError"
@@ -529,12 +540,12 @@ def log_walk(path: str, walker: str, miles: int) -> int:
 # %% [markdown] id="serialising"
 # ## What a checkpoint can hold
 #
-# You may read that checkpoints are JSON, and that Pydantic values just work. As the file showed, they
-# are msgpack, a binary format. The state must be **data** that it can hold: no open file, connection
-# or lock.
+# As the file showed, checkpoints are not JSON. They are msgpack, a binary format. The state must be
+# **data** that this format can hold. An open file, a connection or a lock can't be stored.
 #
-# A class of your own needs care, too. To see why, `round_trip` stores one value in a checkpoint and
-# loads it back. It also prints any warning that LangGraph logs on the way.
+# Your own classes need care too, and that includes Pydantic models. To show why, `round_trip`
+# stores one value in a checkpoint and loads it again. It also prints any warning that LangGraph
+# logs.
 
 # %% id="round-trip"
 import logging
@@ -567,8 +578,8 @@ def round_trip(value, saver) -> None:
 
 
 # %% [markdown] id="own-classes"
-# A saver's *serialiser*, `serde`, turns values into bytes and back, and can be given a list of the
-# classes that it may load. Here are three tries, each with a Pydantic model.
+# A saver's *serialiser*, `serde`, turns values into bytes and back. You can give it a list of the
+# classes that it may load. Here are three cases, each with a Pydantic model.
 
 # %% id="serialising-shown"
 from pydantic import BaseModel
@@ -596,23 +607,25 @@ print("A class that was defined inside a function")
 round_trip(make_note(), InMemorySaver())
 
 # %% [markdown] id="own-classes-rules"
-# The unlisted `Query` still loads, but with a warning that a later version will block it. `Note`
-# can't be found again, so it comes back as a **plain dict**, and a node that reads its `.text`
-# would crash. So define your classes at the top level, and list them as allowed.
+# `Query` still loads when it is not listed, but a warning says that a later version will block it.
+# LangGraph can't import the class `Note`, so that value comes back as a **plain dict**. A node that
+# reads its `.text` would crash. So define your classes at the top level, outside any function, and
+# list them as allowed.
 #
 # LangGraph logs each warning only once. To see them again, restart the kernel.
+# [Lesson 16](16_failure_and_recovery.ipynb) says more about what a checkpoint gives back.
 
 # %% [markdown] id="pausing"
-# ## Pause, look, edit, resume
+# ## Pause, edit and resume
 #
-# With the state stored after every step, a run can stop between two steps and go on later.
+# The state is stored after every step. So a run can stop between two steps, and continue later.
 #
 # | To | Use |
 # |---|---|
-# | stop before a node, or after one | `compile(..., interrupt_before=["node"])`, or `interrupt_after` |
-# | read a thread's state, and who runs next | `graph.get_state(config)`, with `.values` and `.next` |
-# | write to its state from outside | `graph.update_state(config, update)` |
-# | resume | an input of `None`; any dict would start a new turn |
+# | pause before a node, or after one | `compile(..., interrupt_before=["node"])`, or `interrupt_after` |
+# | read a thread's state, and which nodes run next | `graph.get_state(config)`, with `.values` and `.next` |
+# | write to its state from outside the graph | `graph.update_state(config, update)` |
+# | resume | `None` as the input |
 
 
 # %% id="pausing-shown"
@@ -640,17 +653,17 @@ mailer = new_mailer()
 paused = trace(mailer, {"topic": "leak", "to": ["tenants"]}, thread("mail-1"))
 print("Next:", mailer.get_state(thread("mail-1")).next)
 
-mailer.update_state(thread("mail-1"), {"body": "The leak is mended", "to": ["owner"]})
+mailer.update_state(thread("mail-1"), {"body": "The leak is fixed", "to": ["owner"]})
 resumed = trace(mailer, None, thread("mail-1"))
 print("Sent:", resumed.state["sent"])
 timeline([paused, resumed])
 
-# %% [markdown] exercise="edit_state" kind="build" title="Take someone off the list"
+# %% [markdown] exercise="edit_state" kind="build" title="Remove a recipient"
 # The edit replaced `body`, but it added to `to`: **`update_state` goes through the reducers**.
 #
 # Finish `drop_recipient`. It is given a graph from `new_mailer`, and the config of a thread that is
-# paused before `send`. It takes `name` out of `to`, keeps the others in order, and leaves the thread
-# paused. The name may be on the list once, several times, or not at all.
+# paused before `send`. It removes `name` from `to`, keeps the other names in order, and leaves the
+# thread paused. The name may be on the list once, several times, or not at all.
 
 
 # %% starter
@@ -665,7 +678,7 @@ def drop_recipient(graph, config: dict, name: str) -> None:
 
 
 # %% check points=2
-case("`name` is taken out of `to`")
+case("`name` is removed from `to`")
 mailer = new_mailer()
 
 
@@ -688,11 +701,11 @@ expect(run, {"to": ["staff", "board", "staff", "press desk"]})
 case("A name that is not on the list changes nothing")
 expect(drop_then_resume("press", ["staff"], thread("c")), {"to": ["staff"]}, visited=["send"])
 
-case("A name that is on the list several times is taken out everywhere")
+case("A name that is on the list several times is removed everywhere")
 run = drop_then_resume("board", ["board", "board", "staff", "board"], thread("d"))
 expect(run, {"to": ["staff"]})
 
-case("Taking out the only name leaves an empty list")
+case("Removing the only name leaves an empty list")
 expect(drop_then_resume("press", ["press"], thread("e")), {"to": []})
 
 # %% hidden
@@ -703,17 +716,17 @@ expect(run, {"to": ["porter", "office", "tenants", "agent"]})
 case("The thread is left paused before `send`")
 expect(run, visited=["send"])
 
-case("A name that is on the list several times is taken out everywhere")
+case("A name that is on the list several times is removed everywhere")
 run = drop_then_resume("porter", ["porter", "office", "porter"], thread("g"))
 expect(run, {"to": ["office"]})
 
 # %% [markdown] hint
-# Read the stored list, and work out the one that should be left. Changing what `get_state` gave you
-# changes only your own copy.
+# Read the stored list, and build the list that should remain. `get_state` returns a copy, so
+# changing that copy doesn't change the thread.
 
 # %% [markdown] hint
-# If you write the shorter list, the reducer adds it to the longer one. How did you get round a
-# reducer in the turn that had leftovers?
+# If you write the shorter list, the reducer adds it to the longer one. How did you bypass a reducer
+# when you reset `sources` in `start_turn`?
 
 
 # %% wrong fails="key:to"
@@ -769,10 +782,25 @@ def drop_recipient(graph, config: dict, name: str) -> None:
     graph.update_state(config, {"to": [who for who in before if who != name]})
 
 
-# %% [markdown] exercise="where_to_pause" kind="repair" title="A notice slipped through"
-# No notice may be published until a person has seen its `text`. Yet a routine one went straight
-# out. Mend `new_board`, so that every run pauses once, with `text` ready, and publishes when it is
-# resumed with `None`.
+# %% [markdown] id="dropped-pause"
+# A dict as the input does not resume a paused thread. Any dict, even `{}`, starts a new turn at
+# `START`. Below, the caller tries to edit and resume in one call. Instead, `draft` runs again and
+# replaces the new `body`, and nothing is sent. The timeline explains this in a finding, whose code
+# is `dropped-pause`. To fix it, edit with `update_state`, and then resume with `None`.
+
+# %% id="dropped-pause-shown"
+second_mailer = new_mailer()
+second_mailer.invoke({"topic": "leak", "to": ["tenants"]}, thread("mail-2"))
+
+restarted = trace(second_mailer, {"body": "The leak is fixed"}, thread("mail-2"))
+print("Ran:", restarted.visited, " Body:", restarted.state["body"])
+timeline(restarted)
+
+
+# %% [markdown] exercise="where_to_pause" kind="repair" title="A notice is published without review"
+# No notice may be published until a person has seen its `text`. But a routine notice was published
+# with no pause. Fix `new_board`. Every run must pause once, with `text` ready. It must publish when
+# it is resumed with `None`.
 
 
 # %% starter fails="key:published"
@@ -839,10 +867,11 @@ expect(trace(board, None, thread("d")), {"published": True}, waiting=[])
 expect(trace(board, None, thread("c")), {"published": True}, waiting=[])
 
 # %% [markdown] hint
-# Which paths lead to `publish`, and which of them passes the pause?
+# Which paths lead to `publish`? Which of them has the pause?
 
 # %% [markdown] hint
-# Guard the step that can't be undone. Then a path that someone adds next year is guarded too.
+# Attach the pause to the step that can't be undone. Then a path that someone adds later will pause
+# too.
 
 
 # %% wrong fails="key:published"
@@ -914,11 +943,12 @@ def new_board():
 # %% [markdown] id="interrupt"
 # ## Asking a person: `interrupt`
 #
-# Those pauses happen on every run, and ask nothing. With `interrupt(question)`, a node decides for
-# itself to pause. The caller finds the question under `"__interrupt__"`, and resumes with
-# `Command(resume=answer)`. The same `interrupt(...)` call then **returns** that answer.
+# Those pauses happen every time that a run reaches the node, and they ask no question. With
+# `interrupt(question)`, the node itself decides to pause. The caller finds the question under
+# `"__interrupt__"`, and resumes with `Command(resume=answer)`. The same `interrupt(...)` call then
+# **returns** that answer.
 #
-# Count how often this node prints its first line.
+# Count how many times this node prints its first line.
 
 
 # %% id="interrupt-shown"
@@ -940,19 +970,21 @@ resumed = trace(refunds, Command(resume=True), thread("refund-1"))
 timeline([paused, resumed])
 
 # %% [markdown] id="reruns"
-# Twice. A checkpoint holds the state between steps, not a half-finished function, so **resuming
-# runs the node again from its first line**. Whatever it does before `interrupt` happens twice.
+# It prints the line twice. A checkpoint holds the state between steps. It doesn't hold a
+# half-finished function. So **resuming runs the node again from its first line**. Everything that
+# the node does before `interrupt` happens again. [Lesson 16](16_failure_and_recovery.ipynb) says
+# more about such side effects, and about several pauses at the same time.
 #
-# In the next exercise, this list stands in for a mail server.
+# In the next exercise, we use this list instead of a mail server.
 
 # %% id="outbox"
 outbox: list[str] = []
 
 # %% [markdown] exercise="ask_once" kind="repair" title="The manager is asked twice"
-# For each leave request, the manager should get **one** email, sent **before** the graph pauses for
-# their answer. As things stand, they get a second one just after they have answered. Mend
-# `leave_builder`. You may change its nodes, or add to them. Keep the email's text, and keep the
-# manager's answer in `granted`.
+# An employee asks for days off. For each request, the manager should get **one** email. It must be
+# sent **before** the graph pauses for their answer. But now they get a second email just after they
+# answer. Fix `leave_builder`. You may change its nodes, or add nodes. Keep the email's text, and
+# keep the manager's answer in `granted`.
 
 
 # %% starter fails="value"
@@ -1024,11 +1056,12 @@ expect(trace(leave, Command(resume=False), thread("c")), {"granted": False}, wai
 expect_value("outbox", outbox, ["Request for 12 days"])
 
 # %% [markdown] hint
-# Below `interrupt`, the email would be too late. Above it, the line runs twice. What is **not** run
-# again when a thread resumes?
+# After `interrupt`, the email would be too late. Before it, the line runs twice. What is **not**
+# run again when a thread resumes?
 
 # %% [markdown] hint
-# A node that has finished is behind a checkpoint. Give the email a step of its own.
+# A node that has finished is not run again, because a checkpoint holds its result. Send the email
+# in a separate step.
 
 
 # %% wrong fails="value"
@@ -1089,14 +1122,14 @@ def email_manager(state: Leave) -> dict:
 # %% [markdown] id="history" new_sitting
 # ## History, and an A/B branch
 #
-# This is a good place for a break. The rest of the lesson is about state that lasts a long time.
+# In an *A/B test*, some users get one version of a step, and the others get another version. In a
+# graph, you need a `variant` key and a router for that. The caller sets the key in a thread's first
+# turn. The thread keeps it, so each user always gets the same version. The dict after the router
+# maps each of its return values to a node.
 #
-# In an *A/B test*, some users get one version of a step, and the rest another. In a graph, that is
-# a `variant` key and a router. The caller sets the key in a thread's first turn. It carries over, so
-# each user stays with their version. The dict after the router maps each of its answers to a node.
-#
-# No checkpoint is ever replaced, and `get_state_history` lists them all, **newest first**. Each has
-# `.values`, and `.next`: a tuple of the nodes that were about to run, empty if the run was over.
+# A new checkpoint doesn't replace the older ones. `get_state_history` lists them all, **newest
+# first**. Each has `.values` and `.next`. `.next` is a tuple of the nodes that were about to run.
+# It is empty if the run had finished.
 
 
 # %% id="history-shown"
@@ -1129,9 +1162,10 @@ for checkpoint in history:
     print(checkpoint.next, checkpoint.values)
 
 # %% [markdown] id="fork"
-# What would this user have seen with B? Each checkpoint has a `.config` that names it. Update an
-# old checkpoint, and you get the config of a new **branch** from that point. The edit counts as a
-# write by the node that had just run, so its router chooses afresh. Earlier steps aren't repeated.
+# What would this user have seen with B? Each checkpoint has a `.config` that identifies it. If you
+# pass that config to `update_state`, it returns the config of a new **branch** from that point.
+# LangGraph's docs call this a *fork*. The edit counts as a write by the node that had just run, so
+# that node's router chooses again. Earlier steps are not repeated.
 
 # %% id="fork-shown"
 branch = pitcher.update_state(history[1].config, {"variant": "B"})
@@ -1139,13 +1173,34 @@ version_b = trace(pitcher, None, branch)
 print(version_a.visited, version_a.state["text"])
 print(version_b.visited, version_b.state["text"])
 
-# %% [markdown] exercise="other_variant" kind="build" title="The road not taken"
-# `history[1]` was a lucky guess: after an edit or a branch, it is some other checkpoint. Finish
-# `switch_variant`, for a graph from `new_pitcher` and a thread with any number of turns.
+# %% [markdown] id="lost-edit"
+# `update_state` doesn't change the checkpoint that you name. It adds a new one. Below, the caller
+# resumes with the config from **before** the edit, so the old `body` is sent. The timeline explains
+# this in a finding, whose code is `lost-edit`. To fix it, resume with the config that
+# `update_state` returns.
+#
+# An edit is also lost if the next node writes the same key without reading it. In that case, pause
+# after that node, and make the edit there.
+
+# %% id="lost-edit-shown"
+third_mailer = new_mailer()
+third_mailer.invoke({"topic": "leak", "to": ["tenants"]}, thread("mail-3"))
+before_edit = third_mailer.get_state(thread("mail-3")).config
+after_edit = third_mailer.update_state(before_edit, {"body": "The leak is fixed"})
+
+unedited = trace(third_mailer, None, before_edit)  # the bug: this should be after_edit
+print("Sent:", unedited.state["sent"])
+timeline(unedited)
+
+
+# %% [markdown] exercise="other_variant" kind="build" title="Branch with the other variant"
+# In the A/B example, `history[1]` was the checkpoint that we needed. After an edit or a branch, it
+# can be a different one. Finish `switch_variant`, for a graph from `new_pitcher` and a thread with
+# any number of turns.
 #
 # It finds the **latest** checkpoint at which `plain` or `lively` was about to run. It branches from
 # there with the **other** variant, the one that this checkpoint doesn't have. It returns the
-# branch's config, without running it.
+# branch's config, without running the branch.
 
 
 # %% starter
@@ -1168,7 +1223,7 @@ pitcher.invoke({"variant": "B", "product": "tent"}, thread("a"))
 fork_config = switch_variant(pitcher, thread("a"))
 expect_value('switch_variant(pitcher, thread("a"))', fork_config, dict)
 
-case("The branch goes on from `research` with the other variant")
+case("The branch continues after `research` with the other variant")
 next_after_switch = list(pitcher.get_state(thread("a")).next)
 run = trace(pitcher, None, fork_config)
 expect(run, {"variant": "A", "text": "Note that the tent lasts ten years."}, visited=["plain"])
@@ -1181,7 +1236,7 @@ pitcher.invoke({"product": "lamp"}, thread("a"))
 run = trace(pitcher, None, switch_variant(pitcher, thread("a")))
 expect(run, {"product": "lamp"})
 
-case("The branch goes on from `research` with the other variant")
+case("The branch continues after `research` with the other variant")
 expect(run, {"variant": "B", "text": "Wow, the lamp lasts ten years!"}, visited=["lively"])
 
 case("An edit after the turn doesn't change where the branch starts, or its variant")
@@ -1190,7 +1245,7 @@ pitcher.update_state(thread("b"), {"variant": "B", "text": "Edited"})
 fork_config = switch_variant(pitcher, thread("b"))
 expect(trace(pitcher, None, fork_config), {"variant": "B"}, visited=["lively"])
 
-case("The config still names the branch after the thread has moved on")
+case("The config still names the branch after the thread has had another turn")
 pitcher.invoke({"product": "pan"}, thread("b"))
 expect(trace(pitcher, None, fork_config), {"text": "Wow, the rug lasts ten years!"})
 
@@ -1213,12 +1268,12 @@ run = trace(pitcher, None, switch_variant(pitcher, thread("d")))
 expect(run, {"variant": "B", "text": "Wow, the sofa lasts ten years!"}, visited=["lively"])
 
 # %% [markdown] hint
-# Go through the history, and look at each checkpoint's `.next`. It is a tuple of names, so
-# `"plain" in checkpoint.next` is a test that you can use.
+# Loop over the history, and look at each checkpoint's `.next`. It is a tuple of names, so you can
+# test `"plain" in checkpoint.next`.
 
 # %% [markdown] hint
-# The first match is the latest. Its `.values` say which variant it had. Give its `.config`, not
-# the thread's, to `update_state`, and return what that returns.
+# The first match is the latest. Its `.values` say which variant it had. Pass its `.config` to
+# `update_state`, instead of the thread's config. Return the result of that call.
 
 
 # %% wrong fails="key:product"
@@ -1288,7 +1343,7 @@ def switch_variant(graph, config: dict) -> dict:
     return graph.update_state(fork.config, {"variant": other})
 
 
-# %% right differs="Uses a `for` loop, and tells the variant from the node that was about to run, not from `variant`. So it repeats the router's rule, and must change with it."
+# %% right differs="Uses a `for` loop, and gets the variant from the node that was about to run, not from `variant`. So it repeats the router's rule, and must change with it."
 def switch_variant(graph, config: dict) -> dict:
     for checkpoint in graph.get_state_history(config):
         if "plain" in checkpoint.next:
@@ -1300,19 +1355,20 @@ def switch_variant(graph, config: dict) -> dict:
 # %% [markdown] id="store"
 # ## State or Store?
 #
-# The last two of lesson 07's five questions were about how long a value must live.
+# The last two of lesson 07's five questions ask how long a value must be kept.
 #
-# | It must | It goes in |
+# | The value must | It goes in |
 # |---|---|
-# | come back when this thread resumes | the **state** |
+# | be there when this thread resumes | the **state** |
 # | be there in **other** threads too | the **Store** |
 #
-# A Store holds dicts. Each is filed under a *namespace*, a tuple that works like a folder's path,
-# and a key. Give the Store to `compile`, and a node reaches it through a second parameter, `runtime`.
+# A Store holds dicts. Each is stored under a *namespace* and a key. A namespace is a tuple that
+# works like a folder's path. Pass the Store to `compile`. A node then gets it through a second
+# parameter, `runtime`.
 #
-# - `runtime.store.put(namespace, key, a_dict)` files a dict, in place of any that was there.
-# - `runtime.store.get(namespace, key)` gives `None` if nothing is there, and otherwise an item, with
-#   the dict in its `.value`.
+# - `runtime.store.put(namespace, key, a_dict)` stores a dict, and replaces any that was there.
+# - `runtime.store.get(namespace, key)` returns `None` if nothing is there. Otherwise it returns an
+#   item, with the dict in its `.value`.
 
 # %% id="store-shown"
 from langgraph.runtime import Runtime
@@ -1335,12 +1391,57 @@ door = lined_up(Visit, [greet]).compile(checkpointer=InMemorySaver(), store=InMe
 for user_id, day in [("u1", "monday"), ("u1", "tuesday"), ("u2", "friday")]:
     print(day, door.invoke({"user_id": user_id}, thread(day)))
 
+# %% [markdown] id="store-figure" figure="state_and_store"
+# The threads `monday`, `tuesday` and `friday` each have their own state, and all share one Store.
+# `monday` puts a profile under the namespace of user `u1`. `tuesday` gets that profile, so its
+# greeting is `"Welcome back"`, while `friday` uses the separate namespace of `u2`.
+
+# %% [markdown] id="context"
+# That example keeps `user_id` in the state, to stay short. **A real app passes the user's id as
+# runtime context instead.** Any input or node can overwrite a key of the state, and checkpoints
+# store it. *Runtime context* is data that the caller gives to one call, with `context=`. It is not
+# part of the state, and checkpoints don't store it, so pass it on every call. A node reads it from
+# `runtime.context`:
+
+# %% id="context-shown"
+from dataclasses import dataclass
+
+
+@dataclass
+class Visitor:
+    user_id: str
+
+
+class Welcome(TypedDict):
+    greeting: str
+
+
+def greet_visitor(state: Welcome, runtime: Runtime[Visitor]) -> dict:
+    namespace = ("users", runtime.context.user_id)
+    known = runtime.store.get(namespace, "profile")
+    runtime.store.put(namespace, "profile", {"seen": True})
+    return {"greeting": "Welcome back" if known else "Welcome"}
+
+
+lobby_builder = StateGraph(Welcome, context_schema=Visitor)
+lobby_builder.add_node(greet_visitor)
+lobby_builder.add_edge(START, "greet_visitor")
+lobby = lobby_builder.compile(checkpointer=InMemorySaver(), store=InMemoryStore())
+print(lobby.invoke({}, thread("monday"), context=Visitor(user_id="u1")))
+print(lobby.invoke({}, thread("tuesday"), context=Visitor(user_id="u1")))
+
+
+# %% [markdown] id="context-later"
+# The state now has no user id. [Lesson 15](15_context_and_streaming.ipynb) teaches runtime context
+# in full. The next exercise is only about the state and the Store, so it still has `user_id` in the
+# state.
+
 # %% [markdown] exercise="state_or_store" kind="design" title="The basket and the allergy"
-# In a grocer's graph, each shopping trip is a thread. Each turn's input has a `user_id`, an `item`
-# and an `action`. Finish the schema and `shop`, using nothing but the state and the Store:
+# In a food shop's graph, each shopping trip is a thread. Each turn's input has a `user_id`, an
+# `item` and an `action`. Finish the schema and `shop`. Keep data only in the state and the Store.
 #
-# - `"avoid"` records that this user is allergic to the item. That holds for **all** their trips,
-#   and for nobody else's. A user may have several allergies.
+# - `"avoid"` records that this user is allergic to the item. That applies to **all** their trips,
+#   and to no other user. A user may have several allergies.
 # - `"buy"` adds the item to `basket`, unless the user is allergic to it. `basket` is a list that
 #   starts as `[]` on each trip. Don't change it in place.
 
@@ -1407,11 +1508,11 @@ expect(turn("june", "u1", "avoid", "pineapple"))
 expect(turn("june", "u1", "buy", "pineapple"), {"basket": ["jam"]})
 expect(turn("june", "u1", "buy", "nuts"), {"basket": ["jam"]})
 
-case("An allergy that is recorded twice still holds")
+case("An allergy that is recorded twice still applies")
 expect(turn("june", "u1", "avoid", "nuts"))
 expect(turn("june", "u1", "buy", "nuts"), {"basket": ["jam"]})
 
-case("An allergy holds for no other item, and for nobody else")
+case("An allergy applies to no other item, and to no other user")
 expect(turn("june", "u1", "buy", "apple"), {"basket": ["jam", "apple"]})
 expect(turn("july", "u2", "buy", "nuts"), {"basket": ["nuts"]})
 
@@ -1427,15 +1528,16 @@ for item in ["milk", "oats", "fish", "figs"]:
     run = turn("friday", "u3", "buy", item)
 expect(run, {"basket": ["oats", "figs"]})
 
-case("An allergy holds for no other item, and for nobody else")
+case("An allergy applies to no other item, and to no other user")
 expect(turn("sunday", "u4", "buy", "fish"), {"basket": ["fish"]})
 
 # %% [markdown] hint
-# Which of the two must be there in another thread? The other is an ordinary key, with a reducer.
+# Which must be there in another thread: the basket or the allergies? The other one is an ordinary
+# key, with a reducer.
 
 # %% [markdown] hint
-# Put the user's id in the namespace. A second allergy must not replace the first, so either give
-# each a key of its own, or read the old list and store a longer one.
+# Put the user's id in the namespace. A second allergy must not replace the first. So either give
+# each allergy its own key, or read the old list and store a longer one.
 
 
 # %% wrong fails="key:basket"
@@ -1559,7 +1661,7 @@ def shop(state: Trip, runtime: Runtime) -> dict:
     return {}
 
 
-# %% right differs="Stores one list for each user, instead of one entry for each allergy. One read gives them all, but two trips that write at once could lose an allergy."
+# %% right differs="Stores one list for each user, instead of one entry for each allergy. One read gives them all, but two trips that write at the same time could lose an allergy."
 def shop(state: Trip, runtime: Runtime) -> dict:
     stored = runtime.store.get(("users",), state["user_id"])
     avoided = stored.value["avoided"] if stored else []
@@ -1576,10 +1678,9 @@ def shop(state: Trip, runtime: Runtime) -> dict:
 # %% [markdown] id="migration"
 # ## When the schema changes
 #
-# You can replace your code in a moment. The checkpoints that it wrote stay as they are. Here is
-# version 1 of a warehouse's graph, which leaves two orders in a file: one shipped, and one paused.
-# We keep a backup of that file, so that each experiment can have its own copy.
-
+# When you replace your code, the checkpoints that the old code wrote don't change. Here is version
+# 1 of a warehouse's graph. It leaves two orders in a file: one is shipped, and one is paused. We
+# keep a backup of that file, so that each experiment can have its own copy.
 
 # %% id="version-1"
 from pathlib import Path
@@ -1616,10 +1717,10 @@ def old_file(folder: str) -> str:
 
 
 # %% [markdown] id="version-2-intro"
-# Version 2 says `recipient` in place of `customer`, and makes `items` a list. It passes every test
-# that starts a new thread. Watch it resume the paused order, three times over:
+# Version 2 uses `recipient` instead of `customer`, and makes `items` a list. It passes every test
+# that starts a new thread. The next cell resumes the paused order with three forms of version 2:
 #
-# 1. as it is;
+# 1. with no other change;
 # 2. with the node `ship` renamed to `dispatch`;
 # 3. with the unused key `customer` deleted from the schema.
 
@@ -1649,7 +1750,7 @@ def warehouse_v2(saver, last_node="ship", schema=OrderV2):
 
 
 for title, last_node, schema in [
-    ("1. As it is", "ship", OrderV2),
+    ("1. No other change", "ship", OrderV2),
     ("2. A renamed node", "dispatch", OrderV2),
     ("3. A deleted key", "ship", Tidied),
 ]:
@@ -1662,26 +1763,26 @@ for title, last_node, schema in [
         print("  Ended with:", repr(run.error or run.state))
 
 # %% [markdown] id="migration-rules"
-# The first crashes. The second is worse: it "finishes" with no error, and the order is never
-# shipped. The third can't get past its pause, however often you resume it.
+# The first crashes. The second is worse: it ends with no error, and the order is never shipped. The
+# third pauses again before `ship`, every time that you resume it.
 #
-# | The change | What an old thread does | What to do |
+# | The change | What happens in an old thread | What to do |
 # |---|---|---|
-# | a new or renamed key | has no value for it | read it with `.get`, or migrate |
-# | a new type | keeps the old value, unchecked | migrate |
-# | a renamed node | skips it, if it was paused there | keep the old name until those threads end |
-# | a deleted key | hides it, and sticks at `interrupt_before` | keep the key until those threads end |
+# | a new or renamed key | The key has no value. With a reducer, it has its usual starting value. | Read it with `.get`, or migrate. |
+# | a new type | The key keeps its old value. A `TypedDict` doesn't check it. | Migrate. |
+# | a renamed node | If the thread was paused at that node, the node is skipped. | Keep the old name until those threads end. |
+# | a deleted key | The state no longer shows its value. A thread that is paused by `interrupt_before` may never get past that pause. | Keep the key until those threads end. |
 #
-# So **add first, and remove much later**. In between, you *migrate*: you rewrite each stored thread
-# in the new shape.
+# So **add new keys first, and remove old keys much later**. Between the two, you *migrate*: you
+# rewrite each stored thread to fit the new schema.
 
 # %% [markdown] exercise="migrate" kind="build" title="Migrate the stored orders"
-# Finish `migrate`. It is given an open saver and one thread's config, and leaves that thread as
-# `warehouse_v2` expects it: with the old `customer` as its `recipient`, and with `items` as a list.
-# A paused order stays paused, and a shipped one stays shipped.
+# Finish `migrate`. It is given an open saver and one thread's config. It changes that thread to fit
+# `warehouse_v2`: `recipient` gets the old `customer`, and `items` becomes a list. A paused order
+# stays paused, and a shipped one stays shipped.
 #
-# Migrations get interrupted and run again. So a thread that is **already** in the new shape must be
-# left as it is.
+# A migration can stop before it is finished, and be run again. So it must not change a thread that
+# **already** fits version 2.
 
 
 # %% starter
@@ -1757,15 +1858,15 @@ with (
     expect(run, {"recipient": "c-5", "items": ["peg", "axe", "peg"]}, visited=[])
 
 # %% [markdown] hint
-# `warehouse_v2(saver)` is a graph on the stored threads. Read this one with `get_state`, and write
-# it with `update_state`. `"a,b".split(",")` makes the list.
+# `warehouse_v2(saver)` returns a graph that uses the stored threads. Read the thread with
+# `get_state`, and write to it with `update_state`. `"a,b".split(",")` makes a list.
 
 # %% [markdown] hint
-# `items` now has a reducer, which would try to add your list to the old string. Go round it.
+# `items` now has a reducer, which would try to add your list to the old string. Bypass the reducer.
 
 # %% [markdown] hint
-# Before you change anything, look for a sign that the thread is in the new shape: a key that only
-# version 2 has, or the type of `items`.
+# Before you change anything, test whether the thread already fits version 2. Look for a key that
+# only version 2 has, or look at the type of `items`.
 
 
 # %% wrong fails="error:TypeError"
@@ -1818,7 +1919,7 @@ def migrate(saver, config: dict) -> None:
     graph.update_state(config, {"recipient": old["customer"], "items": Overwrite(items)})
 
 
-# %% right differs="Reads the raw checkpoint from the saver, and knows an old thread by `items` being a string. It needs no schema to read, but depends on the checkpoint's layout."
+# %% right differs="Reads the raw checkpoint from the saver, and treats a thread as old if `items` is a string. It needs no schema to read, but depends on the checkpoint's layout."
 def migrate(saver, config: dict) -> None:
     stored = saver.get(config)["channel_values"]
     if isinstance(stored["items"], str):
@@ -1826,18 +1927,20 @@ def migrate(saver, config: dict) -> None:
         warehouse_v2(saver).update_state(config, update)
 
 
-# %% [markdown] exercise="expenses" kind="build" title="An approval graph from nothing"
-# Make `claims_builder`, a `StateGraph` that is **not compiled**, since the check brings its own
-# saver. A thread is one employee. Each turn's input is a claim, such as `{"amount": 40}`.
+# %% [markdown] exercise="expenses" kind="build" title="Build an approval graph"
+# Make `claims_builder`, a `StateGraph` that is **not compiled**. The check compiles it with its own
+# saver. Each employee has one thread. Each turn's input is a claim for expenses, such as
+# `{"amount": 40}`.
 #
-# A claim of up to 100 is paid at once. A larger one pauses, with `interrupt`, before anything is
-# paid. It is resumed with `True` to pay it, or `False` to refuse it. Don't change a list in place.
+# A claim of up to 100 is paid with no pause. A larger claim pauses with `interrupt`, before
+# anything is paid. It is resumed with `True` to pay it, or with `False` to refuse it. Don't change
+# a list in place.
 #
 # | Key | After a turn it holds |
 # |---|---|
 # | `outcome` | `"paid"` or `"refused"`, for this claim |
-# | `total_paid` | the sum paid on this thread, from 0 |
-# | `refused` | the amounts refused on this thread, oldest first, from `[]` |
+# | `total_paid` | the sum paid on this thread, starting from 0 |
+# | `refused` | the amounts refused on this thread, oldest first, starting from `[]` |
 
 # %% starter
 # Write the schema and the nodes, then add them to a builder.
@@ -1871,7 +1974,7 @@ case("`claims_builder` is a `StateGraph` that is not compiled")
 expect_value("claims_builder", claims_builder, StateGraph)
 claims = claims_builder.compile(checkpointer=InMemorySaver())
 
-case("A small claim is paid at once")
+case("A small claim is paid with no pause")
 run = trace(claims, {"amount": 40}, thread("e1"))
 expect(run, {"outcome": "paid", "total_paid": 40}, waiting=[])
 
@@ -1903,7 +2006,7 @@ case("A small claim is still paid after a refusal")
 run = trace(claims, {"amount": 10}, thread("e1"))
 expect(run, {"outcome": "paid", "total_paid": 300}, waiting=[])
 
-case("A claim of 100 is paid at once, and one of 101 pauses")
+case("A claim of 100 is paid with no pause, and one of 101 pauses")
 expect(trace(claims, {"amount": 100}, thread("e1")), {"total_paid": 400}, waiting=[])
 expect_pause(101, thread("e1"))
 
@@ -1917,7 +2020,7 @@ expect_pause(500, thread("e2"))
 expect(trace(claims, Command(resume=False), thread("e2")), {"total_paid": 0, "refused": [500]})
 
 # %% hidden
-case("A small claim is paid at once")
+case("A small claim is paid with no pause")
 run = trace(claims, {"amount": 75}, thread("e3"))
 expect(run, {"outcome": "paid", "total_paid": 75}, waiting=[])
 
@@ -1935,12 +2038,12 @@ run = trace(claims, Command(resume=False), thread("e3"))
 expect(run, {"outcome": "refused", "total_paid": 195, "refused": [300]}, waiting=[])
 
 # %% [markdown] hint
-# Which keys build up over the thread, and which belong to one claim? Call `interrupt` only when the
-# amount needs it.
+# Which keys accumulate over the whole thread, and which belong to one claim? Call `interrupt` only
+# when the amount needs it.
 
 # %% [markdown] hint
-# Whatever holds the decision must be written for **every** claim, small ones too. Otherwise the
-# last claim's decision is still there. Try a small claim straight after a refusal.
+# The key that holds the decision must be written for **every** claim, including small ones.
+# Otherwise the last claim's decision is still there. Try a small claim just after a refusal.
 
 
 # %% wrong fails="key:outcome"
@@ -1999,16 +2102,20 @@ claims_builder.add_edge("settle", END)
 # %% [markdown] id="recap"
 # ## Recap
 #
-# - Remembering takes a **checkpointer** and a **thread**. The input is then an update to the stored
-#   state, and **every** key carries over, so reset those that belong to one turn.
-# - `SqliteSaver` keeps threads in a file. The state must be data. If it holds a class of your own,
-#   define that at the top level, and list it as allowed.
+# - To remember, a graph needs a **checkpointer** and a **thread**. The input is then an update to
+#   the stored state. **Every** key keeps its value between turns, so reset the keys that belong to
+#   one turn.
+# - `SqliteSaver` keeps threads in a file. The state must be data. If it holds your own class,
+#   define the class at the top level, and list it as allowed.
 # - `get_state` reads a thread, and `update_state` writes to it, through the reducers. Updating an
 #   old checkpoint starts a branch.
-# - Resume `interrupt_before` and `interrupt_after` with `None`, and `interrupt()` with
-#   `Command(resume=...)`. That node runs again from its start.
-# - What must cross threads goes in the **Store**.
-# - Stored state outlives your code. When a schema changes, test with an old thread, and migrate.
+# - Resume `interrupt_before` and `interrupt_after` with `None`. Resume `interrupt()` with
+#   `Command(resume=...)`, and that node runs again from its start. A dict starts a new turn
+#   instead.
+# - Data that several threads need goes in the **Store**. A user's id goes in the **runtime
+#   context**.
+# - Stored state stays when your code changes. When a schema changes, test with an old thread, and
+#   migrate.
 #
-# That is the whole toolkit. Next you build a real program with it:
+# You now know the main tools for state. Next you build a real program with them:
 # [11 · Capstone: a question-answering agent](11_capstone_qna.ipynb).
