@@ -31,7 +31,7 @@ test-hub: $(READY)
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e './autograder[hub]'
 	test -x $(BIN)/configurable-http-proxy || \
 		npm install --silent --global --prefix .venv configurable-http-proxy@5.3.0
-	CI=true $(BIN)/pytest -n 2 --dist loadfile -x tests/hub/real_classroom.py tests/hub/real_cluster.py
+	CI=true $(BIN)/pytest -n 2 --dist loadfile -x tests/hub/real_*.py
 
 # The light install, beside the oldest LangGraph that it supports, which it must leave as it is.
 test-oldest:

@@ -5,9 +5,9 @@ import typescript from "typescript-eslint";
 const timeline = ["course/statelab/viewer/assets/why.js"];
 
 export default [
-  // The desk, and the timeline's scripts other than these, are covered by browser tests alone.
+  // The timeline's scripts other than these are covered by browser tests alone.
   { ignores: ["course/statelab/viewer/assets/*", ...timeline.map((file) => `!${file}`)] },
-  { ignores: [".venv*/", "autograder/statelab_grader/hub/desk/"] },
+  { ignores: [".venv*/"] },
   { ignores: ["panel/lib/", "course/statelab/lab/labextensions/"] }, // built from panel/src
   js.configs.recommended,
   {

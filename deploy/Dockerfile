@@ -5,15 +5,15 @@
 
 FROM python:3.11-slim AS student
 WORKDIR /build
-COPY pyproject.toml README.md constraints.txt deploy/ngshare.txt ./
+COPY pyproject.toml README.md constraints.txt deploy/jupyterhub.txt deploy/ngshare.txt ./
 COPY course course
 COPY notebooks notebooks
-RUN pip install --no-cache-dir -c constraints.txt . jupyterhub nbgrader \
+RUN sed -i '/^jupyterhub==/d' constraints.txt \
+    && pip install --no-cache-dir -c constraints.txt . -r jupyterhub.txt nbgrader \
     && pip install --no-cache-dir --no-deps -r ngshare.txt \
     && useradd --create-home --uid 1000 jovyan
 COPY autograder/statelab_grader/hub/desk /opt/statelab/statelab_desk
 ENV PYTHONPATH=/opt/statelab \
-    JUPYTER_PATH=/opt/statelab/statelab_desk \
     JUPYTER_CONFIG_PATH=/opt/statelab/statelab_desk/student \
     SHELL=/bin/bash
 USER 1000

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from statelab.contract import audit
     from statelab.run import Run, Runs, atrace, trace
     from statelab.study.model_answers import model_answer
+    from statelab.study.practice import practice
     from statelab.viewing import timeline
 else:
     _load = lazy_imports(globals())
@@ -45,6 +46,7 @@ __all__ = [
     "expect",
     "expect_value",
     "model_answer",
+    "practice",
     "predicted",
     "progress",
     "read_thread",
@@ -53,7 +55,7 @@ __all__ = [
     "trace",
 ]
 if not _Path(__file__).with_name("study").is_dir():  # the light build
-    _OF_THE_COURSE = ("begin", "check", "model_answer", "progress")
+    _OF_THE_COURSE = ("begin", "check", "model_answer", "practice", "progress")
     __all__ = [name for name in __all__ if name not in _OF_THE_COURSE]
 
 

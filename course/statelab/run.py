@@ -185,6 +185,10 @@ class Runs(list[Run]):
         return without_secrets([(run._recording, run._output) for run in runs], hide, keep)
 
 
+def run_as_data(run: Run) -> tuple[Any, Snapshot]:
+    return storage.to_data(run._recording), run._output
+
+
 def run_from_data(recording: Recording, output: Snapshot) -> Run:
     """A run whose live values and error are gone."""
     error = None

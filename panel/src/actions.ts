@@ -1,18 +1,19 @@
 // What the panel's buttons do, and those that a lesson's cards and hints have.
 import type { JupyterFrontEnd } from "@jupyterlab/application";
-import { Dialog, MainAreaWidget, showDialog } from "@jupyterlab/apputils";
+import { MainAreaWidget } from "@jupyterlab/apputils";
 import { CodeCell } from "@jupyterlab/cells";
 import { PathExt } from "@jupyterlab/coreutils";
 import type { IDocumentManager } from "@jupyterlab/docmanager";
 import { NotebookPanel } from "@jupyterlab/notebook";
 import { OutputArea, OutputAreaModel, SimplifiedOutputArea } from "@jupyterlab/outputarea";
-import { Widget } from "@lumino/widgets";
+import type { Widget } from "@lumino/widgets";
 
 import { catchUp } from "./catchUp";
 import { cellName, partIndex, setupIndex } from "./cells";
+import { showText } from "./dialogs";
 import { courseIcon } from "./icon";
 import type { CourseModel } from "./model";
-import { type Exercise, updateCourse } from "./server";
+import { type Exercise, makeProblem, updateCourse } from "./server";
 
 export class Actions {
   private answerView: Widget | null = null;
@@ -34,7 +35,7 @@ export class Actions {
   }
 
   continue(): Promise<void> {
-    return this.work(async () => {
+    return this.model.work(async () => {
       await this.model.refresh();
       const next = this.model.course?.next;
       if (!next) return;
@@ -51,9 +52,21 @@ export class Actions {
     });
   }
 
+  practise(): Promise<void> {
+    return this.model.work(async () => {
+      this.model.tell(this.model.say("making_problem"));
+      const notebook = await this.goTo((await makeProblem(this.model.folder)).file);
+      // Each problem has a kernel, and a learner may do dozens.
+      notebook.disposed.connect(() => {
+        void this.documents.services.sessions.stopIfNeeded(notebook.context.path);
+      });
+      if (await catchUp(notebook, setupIndex(notebook) + 1, this.model)) this.model.tell("");
+    });
+  }
+
   /** Run the whole lesson, so that each check has a verdict again. */
   checkAll(file: string): Promise<void> {
-    return this.work(async () => {
+    return this.model.work(async () => {
       const notebook = await this.goTo(file);
       await catchUp(notebook, Infinity, this.model);
     });
@@ -61,7 +74,7 @@ export class Actions {
 
   /** Run the cells above this one, and then this one. */
   runUpTo(notebook: NotebookPanel, cell: CodeCell): Promise<void> {
-    return this.work(async () => {
+    return this.model.work(async () => {
       if (await catchUp(notebook, notebook.content.widgets.indexOf(cell), this.model)) {
         await CodeCell.execute(cell, notebook.sessionContext);
       }
@@ -71,7 +84,7 @@ export class Actions {
   /** For a button in one of an exercise's cells. */
   async showAnswerAt(notebook: NotebookPanel, index: number, isStuck: boolean): Promise<void> {
     await this.model.refresh();
-    const file = PathExt.basename(notebook.context.path);
+    const file = this.model.fileOf(notebook);
     const cell = notebook.content.widgets[index];
     const name = cell ? cellName(cell.model).replace(/-(check|hints)$/, "") : "";
     const exercises = this.model.lesson(file)?.exercises ?? [];
@@ -83,7 +96,7 @@ export class Actions {
 
   /** In a tab of its own, so that no answer is saved in the notebook. */
   showAnswer(file: string, exercise: Exercise, isStuck = false): Promise<void> {
-    return this.work(async () => {
+    return this.model.work(async () => {
       const notebook = await this.goTo(file);
       const end = partIndex(notebook, exercise, "answer") + 1;
       if (!(await catchUp(notebook, end, this.model))) return;
@@ -107,7 +120,7 @@ export class Actions {
 
   /** Open notebooks are saved first and read again after, so that no edit is lost. */
   update(): Promise<void> {
-    return this.work(async () => {
+    return this.model.work(async () => {
       const open = this.model.openNotebooks().filter(({ context }) => {
         const file = PathExt.basename(context.path);
         return file === "index.ipynb" || this.model.lesson(file)?.isOutdated;
@@ -115,24 +128,8 @@ export class Actions {
       for (const { context } of open) if (context.model.dirty) await context.save();
       const { told } = await updateCourse(this.model.folder);
       for (const { context } of open) await context.revert();
-      const body = new Widget();
-      body.addClass("statelab-told");
-      body.node.textContent = told.join("\n\n");
-      const buttons = [Dialog.okButton({ label: this.model.say("close") })];
-      void showDialog({ title: this.model.say("updated"), body, buttons });
+      void showText(this.model.say("updated"), told.join("\n\n"), this.model.say("close"));
     });
-  }
-
-  private async work(action: () => Promise<void>): Promise<void> {
-    if (this.model.isBusy) return;
-    this.model.tell("", true);
-    try {
-      await action();
-    } catch (error) {
-      this.model.tell(this.model.say("failed", { cause: String(error) }));
-    }
-    await this.model.refresh();
-    this.model.tell(this.model.status, false);
   }
 }
 

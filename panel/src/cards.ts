@@ -1,6 +1,5 @@
 // Mark each saved card that no longer says how its check stands.
 import { CodeCell } from "@jupyterlab/cells";
-import { PathExt } from "@jupyterlab/coreutils";
 import { NotebookActions } from "@jupyterlab/notebook";
 
 import { cellName } from "./cells";
@@ -13,7 +12,7 @@ export function markOutdatedCards(model: CourseModel): void {
   });
   model.changed.connect(() => {
     for (const notebook of model.openNotebooks()) {
-      const exercises = model.lesson(PathExt.basename(notebook.context.path))?.exercises ?? [];
+      const exercises = model.lesson(model.fileOf(notebook))?.exercises ?? [];
       const checks = exercises.flatMap((exercise) => exercise.checks);
       const states = new Map(checks.map(({ id, state }) => [`${id}-check`, state]));
       notebook.node.style.setProperty("--statelab-outdated", JSON.stringify(model.say("old_card")));

@@ -1,4 +1,4 @@
-// The course panel. It appears once JupyterLab is in a folder that has lessons.
+// The course panel. It appears in a classroom, or once JupyterLab is in a folder that has lessons.
 import { JupyterFrontEnd, type JupyterFrontEndPlugin } from "@jupyterlab/application";
 import { CodeCell } from "@jupyterlab/cells";
 import { IDocumentManager } from "@jupyterlab/docmanager";
@@ -7,9 +7,13 @@ import { INotebookTracker, type NotebookPanel } from "@jupyterlab/notebook";
 
 import { Actions } from "./actions";
 import { markOutdatedCards } from "./cards";
+import { ClassActions } from "./classActions";
+import { desk } from "./desk";
 import { courseIcon } from "./icon";
 import { CourseModel } from "./model";
+import { joinNbgrader, openAssignmentList } from "./nbgrader";
 import { CoursePanel } from "./panel";
+import { Saver } from "./saving";
 
 const MAX_WAIT_MS = 15_000;
 
@@ -23,13 +27,21 @@ async function activate(
   const isStarted = Promise.all([app.restored, browser && addressOpened(app, tree)]);
   const model = new CourseModel(notebooks, () => browser?.model.path ?? "");
   const actions = new Actions(app, documents, model);
-  const panel = new CoursePanel({ model, actions });
+  const saver = new Saver(app, documents);
+  const classActions = new ClassActions(documents, model, actions, saver);
+  const panel = new CoursePanel({ model, actions, classActions });
+  if (desk) {
+    saver.serveOtherTabs();
+    joinNbgrader(app, desk, saver);
+    const showPanel = () => app.shell.activateById(panel.id);
+    notebooks.widgetAdded.connect((_, notebook) => classActions.handleLinks(notebook, showPanel));
+  }
   markOutdatedCards(model);
   browser?.model.pathChanged.connect(() => void model.refresh());
   notebooks.widgetAdded.connect((_, notebook) => handleButtons(notebook, actions));
   const show = () => {
     Object.assign(panel.title, { icon: courseIcon, caption: model.say("title") });
-    if (!panel.parent && model.course?.lessons.length) {
+    if (!panel.parent && (model.course?.lessons.length || model.course?.term)) {
       document.body.classList.add("statelab-has-panel");
       app.shell.add(panel, "left", { rank: 0 });
     }
@@ -38,6 +50,7 @@ async function activate(
   model.changed.connect(show);
   show();
   if (panel.parent && model.folder === "") app.shell.activateById(panel.id);
+  if (desk && !desk.hasClass) openAssignmentList(app);
 }
 
 /** JupyterLab opens the address's file late, and in front of any lesson that was opened before. */

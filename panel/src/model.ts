@@ -5,7 +5,8 @@ import { Debouncer, Poll } from "@lumino/polling";
 import { Signal } from "@lumino/signaling";
 
 import { cellsToSend } from "./cells";
-import { type Course, fetchCourse, type Lesson } from "./server";
+import { desk, fill } from "./desk";
+import { askClass, type Course, fetchCourse, type Lesson, Refusal } from "./server";
 
 const PAUSE_MS = 300; // after the last key or check
 const STATUS_MS = 30_000;
@@ -40,7 +41,12 @@ export class CourseModel {
 
   get currentFile(): string | null {
     const notebook = this.notebooks.currentWidget;
-    return notebook && this.isInFolder(notebook) ? PathExt.basename(notebook.context.path) : null;
+    return notebook && this.isInFolder(notebook) ? this.fileOf(notebook) : null;
+  }
+
+  /** In a class, each lesson has a folder of its own, and is known by its whole path. */
+  fileOf({ context }: NotebookPanel): string {
+    return desk?.hasClass ? context.path : PathExt.basename(context.path);
   }
 
   lesson(file: string): Lesson | undefined {
@@ -52,8 +58,7 @@ export class CourseModel {
   }
 
   say(name: string, values: Record<string, string | number> = {}): string {
-    const text = this.course?.words[name] ?? "";
-    return text.replace(/\{(\w+)\}/g, (_, key: string) => String(values[key]));
+    return fill(this.course?.words[name] ?? desk?.wording[name] ?? "", values);
   }
 
   tell(status: string, isBusy = this.isBusy): void {
@@ -65,10 +70,32 @@ export class CourseModel {
     this.changed.emit();
   }
 
+  /** Do what a button asks, unless another button is still at work. */
+  async work(action: () => Promise<void>): Promise<void> {
+    if (this.isBusy) return;
+    this.tell("", true);
+    try {
+      await action();
+    } catch (error) {
+      const isWorded = error instanceof Refusal;
+      this.tell(isWorded ? error.message : this.say("failed", { cause: String(error) }));
+    }
+    await this.refresh(true);
+    this.tell(this.status, false);
+  }
+
   /** One at a time, so that an older reply never replaces a newer one. */
-  refresh(): Promise<void> {
-    this.requests = this.requests.then(() => this.load());
+  refresh(isFresh = false): Promise<void> {
+    const load = () => (desk?.hasClass ? this.loadClass(isFresh) : this.load());
+    this.requests = this.requests.then(load);
     return this.requests;
+  }
+
+  /** Unless `isFresh`, deadlines and scores may be a few seconds old. */
+  private async loadClass(isFresh: boolean): Promise<void> {
+    const request = { open: this.unsavedCells(""), isFresh };
+    this.course = await askClass<Course>("view", request).catch(() => this.course);
+    this.changed.emit();
   }
 
   /** The first of the likely folders that has lessons. If none has, the last one stays. */
@@ -89,11 +116,11 @@ export class CourseModel {
   private unsavedCells(folder: string): Record<string, unknown[]> {
     const edited = this.openNotebooks(folder).filter((each) => each.context.model.dirty);
     return Object.fromEntries(
-      edited.map((each) => [PathExt.basename(each.context.path), cellsToSend(each)]),
+      edited.map((each) => [this.fileOf(each), cellsToSend(each)]),
     );
   }
 
   private isInFolder(notebook: NotebookPanel, folder = this.folder): boolean {
-    return PathExt.dirname(notebook.context.path) === folder;
+    return desk?.hasClass === true || PathExt.dirname(notebook.context.path) === folder;
   }
 }

@@ -3,12 +3,16 @@ import { ReactWidget } from "@jupyterlab/ui-components";
 import React, { useEffect, useRef, useState } from "react";
 
 import type { Actions } from "./actions";
+import type { ClassActions } from "./classActions";
+import { AssignmentView, ClassFooter, TermTotal } from "./classViews";
 import type { CourseModel } from "./model";
+import { Prose } from "./prose";
 import type { Course, Exercise, Lesson } from "./server";
 
 interface Props {
   model: CourseModel;
   actions: Actions;
+  classActions: ClassActions;
 }
 
 export class CoursePanel extends ReactWidget {
@@ -26,7 +30,8 @@ export class CoursePanel extends ReactWidget {
 
 function CourseView({ course, ...props }: Props & { course: Course }): JSX.Element {
   const { model, actions } = props;
-  if (course.lessons.length === 0) return <header>{model.say("no_lessons")}</header>;
+  if (course.lessons.length === 0 && !course.term) return <header>{model.say("no_lessons")}</header>;
+  const isAllFetched = course.lessons.every(({ assignment }) => assignment?.isFetched ?? true);
   const next = course.next && model.lesson(course.next.file);
   const exercise = next?.exercises.find(({ id }) => id === course.next?.exercise);
   const exercises = course.lessons.flatMap((lesson) => lesson.exercises);
@@ -35,7 +40,11 @@ function CourseView({ course, ...props }: Props & { course: Course }): JSX.Eleme
     <>
       <header>
         <h2>{model.say("title")}</h2>
-        <p className="statelab-summary">{course.summary}</p>
+        {course.lessons.length === 0 && <p>{model.say("no_assignments")}</p>}
+        {(exercises.length > 0 || !course.term) && (
+          <p className="statelab-summary">{course.summary}</p>
+        )}
+        {course.term && <TermTotal term={course.term} model={model} />}
         {next && (
           <button
             className="statelab-continue"
@@ -47,7 +56,8 @@ function CourseView({ course, ...props }: Props & { course: Course }): JSX.Eleme
             {exercise && <Prose text={exercise.title} />}
           </button>
         )}
-        {!next && exercises.length > 0 && <p>{model.say("finished")}</p>}
+        {!next && isAllFetched && exercises.length > 0 && <p>{model.say("finished")}</p>}
+        {course.topics.length > 0 && <PracticeView course={course} {...props} />}
         <p role="status">
           <Prose text={model.status} />
         </p>
@@ -65,7 +75,28 @@ function CourseView({ course, ...props }: Props & { course: Course }): JSX.Eleme
           <LessonView key={lesson.file} lesson={lesson} isNext={lesson === next} {...props} />
         ))}
       </ol>
+      {course.term && <ClassFooter term={course.term} {...props} />}
     </>
+  );
+}
+
+function PracticeView({ course, model, actions }: Props & { course: Course }): JSX.Element {
+  const count = course.topics.filter(({ isMastered }) => isMastered).length;
+  return (
+    <div className="statelab-practice">
+      <button disabled={model.isBusy} onClick={() => void actions.practise()}>
+        {model.say("practice")}
+      </button>
+      <details>
+        <summary>{model.say("mastered", { count, all: course.topics.length })}</summary>
+        {course.topics.map(({ title, label }) => (
+          <p key={title}>
+            <strong>{title}</strong> {label}
+          </p>
+        ))}
+        <p className="statelab-quiet">{model.say("about_mastery")}</p>
+      </details>
+    </div>
   );
 }
 
@@ -74,7 +105,8 @@ function LessonView(all: Props & { lesson: Lesson; isNext: boolean }): JSX.Eleme
   const { model, actions } = props;
   const isCurrent = model.currentFile === lesson.file;
   const [choice, setOpen] = useState<boolean | null>(null);
-  const isOpen = choice ?? (isCurrent || isNext);
+  const isHere = lesson.assignment?.isFetched ?? true;
+  const isOpen = isHere && (choice ?? (isCurrent || isNext));
   const item = useRef<HTMLLIElement>(null);
   const isInFocus = isCurrent || (isNext && !model.lesson(model.currentFile ?? ""));
   useEffect(() => {
@@ -83,10 +115,14 @@ function LessonView(all: Props & { lesson: Lesson; isNext: boolean }): JSX.Eleme
   const { right, exercises } = lesson.totals;
   return (
     <li ref={item} className="statelab-lesson" data-file={lesson.file} aria-current={isCurrent}>
-      <button className="statelab-row" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+      <button
+        className="statelab-row"
+        aria-expanded={isOpen}
+        onClick={() => (isHere ? setOpen(!isOpen) : void props.classActions.fetch(lesson))}
+      >
         <Prose text={lesson.title} />
         <span className="statelab-count" title={model.say("count", { right, exercises })}>
-          {lesson.problem ? "⚠" : `${right}/${exercises}`}
+          {lesson.problem ? "⚠" : exercises > 0 && `${right}/${exercises}`}
         </span>
         <span className="statelab-marks" aria-hidden>
           {lesson.exercises
@@ -96,6 +132,7 @@ function LessonView(all: Props & { lesson: Lesson; isNext: boolean }): JSX.Eleme
             ))}
         </span>
       </button>
+      {lesson.assignment && <AssignmentView lesson={lesson} {...props} />}
       {isOpen && lesson.problem && (
         <p>
           <Prose text={lesson.problem} />
@@ -151,11 +188,4 @@ function ExerciseView(props: Props & { file: string; exercise: Exercise }): JSX.
       )}
     </li>
   );
-}
-
-/** Backticks mark code. All of it stays text. */
-function Prose({ text }: { text: string }): JSX.Element {
-  const parts = text.split("`");
-  if (parts.length % 2 === 0) return <span>{text}</span>;
-  return <span>{parts.map((part, n) => (n % 2 ? <code key={n}>{part}</code> : part))}</span>;
 }

@@ -21,6 +21,7 @@ import requests
 from statelab_grader.hub import classroom
 
 CHECKOUT = Path(__file__).resolve().parents[2]
+PARTS = ("course", "autograder", "notebooks", "solutions")
 PATIENCE = 120  # seconds; only a failing test waits this long
 INSTALL_PATIENCE = 900
 
@@ -36,6 +37,11 @@ def wait_until(condition, seconds=PATIENCE):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.2)
     return result
+
+
+def has_commit(commit):
+    asked = subprocess.run(["sh", "-c", f"git cat-file -e {commit}"], cwd=CHECKOUT)
+    return asked.returncode == 0
 
 
 def is_alive(process):
@@ -75,6 +81,17 @@ class Hub:
     @property
     def output(self):
         return (self.base / "output.txt").read_text()
+
+    def check_out(self, commit=None):
+        """Take the code of that commit, or of the working tree."""
+        shutil.rmtree(self.checkout, ignore_errors=True)
+        if commit is None:
+            for name in PARTS:
+                shutil.copytree(CHECKOUT / name, self.checkout / name)
+            return
+        self.checkout.mkdir()
+        archive = subprocess.check_output(["git", "archive", commit, *PARTS], cwd=CHECKOUT)
+        subprocess.run(["tar", "-x"], input=archive, cwd=self.checkout, check=True)
 
     def statelab(self, *arguments):
         return subprocess.run(**self._command(*arguments), capture_output=True, text=True)
@@ -166,7 +183,7 @@ class Hub:
 
 
 @contextmanager
-def course_for_a_hub(lessons):
+def course_for_a_hub(lessons, commit=None):
     """A new course. Whatever classroom is made for it is removed, however the block ends."""
     assert os.geteuid() == 0, "a hub makes accounts, so this needs root"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -174,8 +191,7 @@ def course_for_a_hub(lessons):
     base.chmod(0o755)
     hub = Hub(base, f"hubtest-{secrets.token_hex(2)}", f"http://127.0.0.1:{free_port()}")
     try:
-        for name in ("course", "autograder", "notebooks", "solutions"):
-            shutil.copytree(CHECKOUT / name, hub.checkout / name)
+        hub.check_out(commit)
         made = hub.statelab("init", hub.course, "--lessons", lessons)
         assert made.returncode == 0, made.stderr
         yield hub

@@ -5,7 +5,6 @@ The tests are one story, and run in order.
 
 import http.client
 import json
-import os
 import pwd
 import re
 import shlex
@@ -21,6 +20,7 @@ from certipy import Certipy
 from playwright.sync_api import expect
 
 from hub.live import PATIENCE, course_for_a_hub, free_port, is_alive, wait_until
+from hub.pages import cell_with, log_in, open_assignment_list, photograph, show_tab, type_answer
 from statelab_grader.course.folder import open_course
 from statelab_grader.lessons import read_lesson
 from support.gradebooks import nbgraders_gradebook
@@ -47,23 +47,11 @@ def tabs(hub, browser):
 
     class Tabs(dict):
         def __missing__(self, login):
-            context = browser.new_context(viewport={"width": 1280, "height": 800})
-            context.set_default_timeout(PATIENCE * 1000)
-            context.route(lambda url: not url.startswith(hub.url), lambda route: route.abort())
-            page = self[login] = context.new_page()
-            page.goto(hub.url)
-            page.get_by_label("Username").fill(login)
-            page.get_by_label("Password").fill(hub.passwords()[login])
-            page.get_by_role("button", name="Sign in").click()
-            expect(page.locator("#assignments")).to_be_visible(timeout=PATIENCE * 1000)
+            page = self[login] = log_in(browser, hub, login, hub.passwords()[login])
+            open_assignment_list(page)
             return page
 
     return Tabs()
-
-
-def photograph(page, name):
-    if folder := os.environ.get("STATELAB_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"hub-{name}.png"))
 
 
 def first_options(hub):
@@ -73,26 +61,6 @@ def first_options(hub):
 
 def accounts_of(hub):
     return [each.pw_name for each in pwd.getpwall() if each.pw_name.startswith(hub.course_id)]
-
-
-def show_tab(page, title):
-    page.locator("#jp-main-dock-panel .lm-TabBar-tab", has_text=title).click()
-
-
-def cell_with(page, text):
-    """Scroll until the cell is drawn, as JupyterLab leaves out those that are far away."""
-    cell = page.locator(".jp-Notebook .jp-Cell:visible", has_text=text).first
-    page.locator(".jp-Notebook .jp-WindowedPanel-outer").evaluate("box => box.scrollTo(0, 0)")
-    page.locator(".jp-Notebook").hover()
-    wait_until(lambda: cell.count() or page.mouse.wheel(0, 400))
-    cell.scroll_into_view_if_needed()
-    return cell
-
-
-def type_answer(page, starter, answer):
-    cell_with(page, starter).locator(".cm-content").click()
-    page.keyboard.press("Control+A")
-    page.keyboard.insert_text(answer)
 
 
 def formgrader_of(page):
@@ -162,7 +130,7 @@ def test_a_student_fetches_the_lesson_and_sees_no_instructor_menus(tabs):
     expect(page.locator(".lm-Menu .lm-Menu-itemLabel:visible")).to_have_text(["Assignment List"])
     page.keyboard.press("Escape")
     expect(page.get_by_title("Nbgrader Create Assignment")).to_have_count(0)
-    page.get_by_role("button", name="Fetch", exact=True).click()
+    page.locator("#assignments").get_by_role("button", name="Fetch", exact=True).click()
     page.locator(".assignment-notebooks-link").click()
     expect(page.get_by_role("button", name="Validate")).to_be_visible()
     photograph(page, "assignments")
@@ -193,6 +161,10 @@ def test_validate_explains_the_unsaved_answer_in_a_few_lines(tabs):
     photograph(page, "validate")
     assert re.search(r"count.*4.*6", text, re.DOTALL)
     assert "Traceback" not in text and "site-packages" not in text
+    assert "`" not in text and "The following cell failed" not in text
+    assert explanation.evaluate(
+        "box => [...box.querySelectorAll('pre')].every(pre => pre.scrollWidth <= pre.clientWidth)"
+    )
     page.get_by_role("button", name="OK").click()
 
     show_tab(page, f"{LESSON}.ipynb")
@@ -208,10 +180,10 @@ def test_work_that_cannot_be_saved_is_not_submitted_without_a_word(hub, tabs):
     show_tab(page, "Assignments")
     saving = re.compile(r"/api/contents/.*\.ipynb")
     page.route(saving, lambda route: route.fulfill(status=507, json={"message": "Disk full"}))
-    page.get_by_role("button", name="Submit").click()
+    page.locator("#assignments").get_by_role("button", name="Submit").click()
     page.locator(".jp-Dialog", has_text="Disk full").get_by_role("button").last.click()
-    expect(page.locator("#submission-message")).to_contain_text(NOTEBOOK)
-    page.get_by_role("button", name="OK").click()
+    expect(page.locator(".statelab-told")).to_contain_text(NOTEBOOK)
+    page.locator(".jp-Dialog").get_by_role("button", name="Close").click()
     page.unroute(saving)
     assert not any(hub.room.inbox.iterdir())
 
@@ -222,7 +194,8 @@ def test_submit_takes_unsaved_work_along_even_from_another_browser_tab(hub, tabs
     type_answer(page, "class History", ANSWERS["keep_history"])
     other = page.context.new_page()
     other.goto(f"{hub.url}/user/{ANA}/lab/workspaces/other")
-    submit = other.get_by_role("button", name="Submit")
+    open_assignment_list(other)
+    submit = other.locator("#assignments").get_by_role("button", name="Submit")
     expect(submit).to_be_visible()
     type_answer(page, "def double", f"{ANSWERS['double']}\n# typed last")
     submit.click()
@@ -234,8 +207,8 @@ def test_submit_takes_unsaved_work_along_even_from_another_browser_tab(hub, tabs
 
 def test_a_second_student_submits_the_lesson_untouched(tabs):
     page = tabs[BO]
-    page.get_by_role("button", name="Fetch", exact=True).click()
-    page.get_by_role("button", name="Submit").click()
+    page.locator("#assignments").get_by_role("button", name="Fetch", exact=True).click()
+    page.locator("#assignments").get_by_role("button", name="Submit").click()
     expect(page.locator("#submitted_assignments_list")).to_contain_text(LESSON)
 
 
@@ -261,6 +234,10 @@ def test_an_instructor_collects_grades_comments_and_returns_feedback(hub, tabs):
     assert "submitted 01_sample: 2" in press(formgrader, "td.collect a")
     photograph(tabs[TEACHER].context.pages[-1], "formgrader")
     formgrader.locator("td.num-submissions a").click()
+    expect(formgrader.locator("td.student-name")).to_have_text([BO, ANA])  # they have no names
+    photograph(tabs[TEACHER].context.pages[-1], "submissions")
+    row = formgrader.locator("#main-table tr").first.bounding_box()
+    assert row["y"] + 10 * row["height"] < 800
     press(formgrader, f"tr:has-text('{ANA}') td.autograde a")
     formgrader.locator(f"tr:has-text('{ANA}') td.student-name a").click()
     formgrader.locator("td.name a").click()
@@ -284,13 +261,16 @@ def test_a_student_reads_their_feedback(tabs):
     page = tabs[ANA]
     show_tab(page, "Assignments")
     page.locator("#refresh_assignments_list").click()
-    page.get_by_role("button", name="Fetch Feedback").click()
+    page.locator("#assignments").get_by_role("button", name="Fetch Feedback").click()
     page.get_by_text("(view feedback)").click()
     page.locator(".jp-DirListing-item", has_text=f"{LESSON}.html").dblclick()
     feedback = page.frame_locator(".jp-HTMLViewer iframe").locator("body")
     expect(feedback).to_contain_text(COMMENT)
     expect(feedback).not_to_contain_text(HIDDEN)
     photograph(page, "feedback")
+    expect(feedback.get_by_text(COMMENT)).not_to_be_in_viewport()
+    feedback.get_by_role("link", name="Explain your basket").click()
+    expect(feedback.get_by_text(COMMENT)).to_be_in_viewport()
 
 
 @pytest.mark.parametrize(("student", "classmate"), [(ANA, BO), (BO, ANA)])

@@ -75,13 +75,13 @@ def on_loopback(name, base, ports):
 def image(base):
     """The variables of the student's image, with its parts laid out as the Dockerfile does."""
     install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", base]
-    subprocess.run([*install, "-r", DEPLOY / "ngshare.txt"], check=True)
+    lists = [f"--requirement={DEPLOY / name}" for name in ("jupyterhub.txt", "ngshare.txt")]
+    subprocess.run([*install, *lists], check=True)
     desk = shutil.copytree(CHECKOUT / "autograder/statelab_grader/hub/desk", base / "statelab_desk")
     shutil.copy(DEPLOY / "serve_exchange.py", base)
     return {
-        "PATH": f"{search_path()}:{base}/bin",
+        "PATH": f"{base}/bin:{search_path()}",
         "PYTHONPATH": str(base),
-        "JUPYTER_PATH": str(desk),
         "JUPYTER_CONFIG_PATH": str(desk / "student"),
     }
 
@@ -162,6 +162,13 @@ def cluster(tmp_path_factory):
                 lambda who=student: cluster.call(who, "GET", "hub/api/user").json()["server"]
             )
         yield cluster
+
+
+def test_the_hub_and_the_pods_run_the_charts_jupyterhub(cluster):
+    pinned = (DEPLOY / "jupyterhub.txt").read_text().rpartition("==")[2].strip()
+    assert pinned.startswith("5.5.")
+    assert cluster.call(ANA, "GET", "hub/api").json()["version"] == pinned
+    assert cluster.call(ANA, "GET", f"user/{ANA}/api").headers["X-JupyterHub-Version"] == pinned
 
 
 def test_the_whole_loop_runs_through_ngshare(cluster):

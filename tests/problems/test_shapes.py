@@ -7,7 +7,9 @@ import pytest
 
 from statelab.editions import read_editions
 from statelab.locale import use_language
-from statelab.problems.generator import code_of, draw_design, make_problem
+from statelab.problems.code import code_of
+from statelab.problems.design import draw_design
+from statelab.problems.generator import make_problem
 from statelab.problems.topics import TOPICS, shapes_of
 from support.problems import faults
 

@@ -54,7 +54,7 @@ def test_a_new_kernel_and_the_command_tell_the_same_story_without_any_output(pat
     assert shown.splitlines() == [
         "1 of 2 exercises right, for 1 of 2 points.",
         "✓ Right · Exercise 1: Stamp the loyalty card",
-        "✗ Not right yet · Exercise 2: The discount that never comes",
+        "✗ Not right yet · Exercise 2: The missing discount",
         "○ Not tried yet · Prediction 1: The same order, doubled",
     ]
     assert shown.splitlines()[0] in statelab("progress", path).output

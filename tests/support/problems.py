@@ -6,7 +6,9 @@ import re
 import statelab
 from statelab.checking.expectations import CheckFailed
 from statelab.checking.session import watching
-from statelab.problems.generator import code_of, draw_design, make_problem, running, with_mistake
+from statelab.problems.code import code_of
+from statelab.problems.design import draw_design
+from statelab.problems.generator import make_problem, running, with_mistake
 from statelab.problems.model import check_source
 
 

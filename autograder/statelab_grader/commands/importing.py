@@ -26,16 +26,25 @@ def handout(
     assignment: AssignmentArgument,
     output: Annotated[Path | None, option("FILE", "lms.help.zip", "--output", "-o")] = None,
     course: CourseOption = Path(),
+    answers: Annotated[bool, typer.Option("--answers", help=say("exam.help.answers"))] = False,
 ) -> None:
     with importing_quickly():
+        from statelab_grader.course.exams import has_exam
         from statelab_grader.course.folder import open_course
         from statelab_grader.workflows.handout import write_handout
 
     opened = open_course(course)
     (name,) = opened.find_assignments(assignment)
-    path = require_suffix(".zip", output or Path(f"{name}.zip"))
-    files, due = write_handout(opened, name, path)
-    print(say("lms.handout", path=path, files=", ".join(files)))
+    path = require_suffix(
+        ".zip", output or Path(f"{name}-answers.zip" if answers else f"{name}.zip")
+    )
+    files, due = write_handout(opened, name, path, with_answers=answers)
+    if answers:
+        print(say("exam.answers", path=path))
+    elif has_exam(opened, name):
+        print(say("exam.handout", path=path, count=len(files), example=files[0]))
+    else:
+        print(say("lms.handout", path=path, files=", ".join(files)))
     if due:
         print(say("lms.due", time=due))
 

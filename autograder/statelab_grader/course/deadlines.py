@@ -64,7 +64,7 @@ def deadlines_from_lms(course: Course, gradebook: Gradebook) -> dict[tuple[str, 
 def _configured_extensions(
     course: Course, gradebook: Gradebook, records: Records, due: Mapping[str, datetime]
 ) -> Extensions:
-    """A setting is a number of days, or the student's own deadline."""
+    """A setting is a number of days, or the student's own deadline, as on the class page."""
     settings, granted = by_assignment(course, "extensions"), Extensions()
     known = StudentIndex(gradebook.students() if settings else ())
     for assignment, students in settings.items():
@@ -77,6 +77,10 @@ def _configured_extensions(
             else:
                 extra = _parse_deadline(course, name, value) - due[assignment]
             place = (assignment, _present_id(student, known, records))
+            granted[place] = max(extra, granted.get(place, timedelta()))
+    for assignment in records.granted.keys() & due.keys():
+        for student, deadline in records.granted[assignment].items():
+            extra, place = datetime.fromisoformat(deadline) - due[assignment], (assignment, student)
             granted[place] = max(extra, granted.get(place, timedelta()))
     return granted
 

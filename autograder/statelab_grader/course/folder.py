@@ -41,6 +41,7 @@ class Submission:
     autograded: Path
     feedback: Path
     problem: Path  # where the reason is kept, while it can't be graded
+    opened: Path  # it exists once an exam's feedback may show the hidden inputs
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Course:
     def submissions(self, assignment: str | None = None) -> list[Submission]:
         """All that has been handed in, by assignment and then by student."""
         names = self.find_assignments(assignment)
-        students = {name: self._folder_names("submitted", name, "*") for name in names}
+        students = {name: self.students_with("submitted", name) for name in names}
         excluded = self.excluded_among(each for ids in students.values() for each in ids)
         return [
             self.submission(name, student, notebook)
@@ -124,6 +125,10 @@ class Course:
             for student in students[name]
             if student not in excluded
         ]
+
+    def students_with(self, step: str, assignment: str) -> list[str]:
+        """Those who have a folder for the assignment at this step, the excluded among them."""
+        return self._folder_names(step, assignment, "*")
 
     def submission(self, assignment: str, student: str, notebook: str = "") -> Submission:
         notebook = notebook or assignment
@@ -135,7 +140,11 @@ class Course:
             autograded=self.path("autograded", assignment, student) / f"{notebook}.ipynb",
             feedback=self.path("feedback", assignment, student) / f"{notebook}.html",
             problem=self.private / "ungraded" / student / assignment / f"{notebook}.json",
+            opened=self.opened_mark(assignment),
         )
+
+    def opened_mark(self, assignment: str) -> Path:
+        return self.private / "opened" / assignment
 
     def stray_files(self) -> list[Path]:
         """What lies under submitted/ where no assignment would look for it."""

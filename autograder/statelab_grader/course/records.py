@@ -35,6 +35,8 @@ class Records:
     # What the configuration has put in the gradebook, to be taken out when it is gone from there.
     due: list[str] = field(default_factory=list)
     extended: list[tuple[str, str]] = field(default_factory=list)
+    # The deadlines given on the class page, by assignment and student, in ISO form and UTC.
+    granted: dict[str, dict[str, str]] = field(default_factory=dict)
     renamed: dict[str, str] = field(default_factory=dict)  # the present id, by an earlier one
     # The assignment, by the file id of an upload that gave way in a merge.
     set_aside: dict[str, str] = field(default_factory=dict)
@@ -46,6 +48,9 @@ def rename_in_records(course: Course, old: str, new: str) -> None:
     for origins in records.origins.values():
         if old in origins:
             origins.setdefault(new, origins.pop(old))
+    for deadlines in records.granted.values():
+        if old in deadlines:
+            deadlines[new] = max(deadlines.pop(old), deadlines.get(new, ""))
     extended = {(name, new if student == old else student) for name, student in records.extended}
     records.extended = sorted(extended)
     renamed = {was: new if now == old else now for was, now in records.renamed.items()}

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
+from statelab_grader.course.exams import key_for
 from statelab_grader.course.folder import Course, Submission
 from statelab_grader.course.gradebook import Gradebook
 from statelab_grader.course.gradebook.grades import Marks
@@ -86,7 +87,13 @@ class StoredWork:
 class Scorebook:
     """The class, and the assignments that are due or have been handed in. It only reads."""
 
-    def __init__(self, course: Course, gradebook: Gradebook, assignment: str | None) -> None:
+    def __init__(
+        self,
+        course: Course,
+        gradebook: Gradebook,
+        assignment: str | None,
+        also: Collection[str] = (),
+    ) -> None:
         self.course, self.gradebook = course, gradebook
         self.is_whole_term = assignment is None
         self._handed_in: defaultdict[str, set[str]] = defaultdict(set)
@@ -102,7 +109,7 @@ class Scorebook:
         self.assignments = [
             read_assignment(course, name, due.get(name))
             for name in course.find_assignments(assignment)
-            if assignment or name in due or self._handed_in[name]
+            if assignment or name in due or name in also or self._handed_in[name]
         ]
         self._excused = {each.name: excused_from(course, each) for each in self.assignments}
         self._lms_grades = {
@@ -113,9 +120,12 @@ class Scorebook:
     def has_work(self, assignment: Assignment) -> bool:
         return bool(self._handed_in[assignment.name])
 
+    def has_handed_in(self, assignment: Assignment, student: str) -> bool:
+        return student in self._handed_in[assignment.name]
+
     def work(self, assignment: Assignment, student: str) -> list[StoredWork]:
         """One for each notebook, or none if nothing was handed in."""
-        keys = assignment.keys if student in self._handed_in[assignment.name] else ()
+        keys = assignment.keys if self.has_handed_in(assignment, student) else ()
         return [self._read_work(assignment.name, student, key) for key in keys]
 
     def score(self, assignment: Assignment, student: str, work: Sequence[StoredWork]) -> Score:
@@ -134,6 +144,7 @@ class Scorebook:
 
     def _read_work(self, assignment: str, student: str, key: AnswerKey) -> StoredWork:
         submission = self.course.submission(assignment, student, key.name)
+        key = key_for(self.course, submission, key)
         status = read_status(self.course, submission, key)
         # Stock nbgrader leaves no results. Its grades may be from before the course took statelab.
         is_stock = status.state == "ungraded" and not key.lesson
@@ -157,7 +168,11 @@ def excused_from(course: Course, assignment: Assignment) -> set[str]:
 
 def score_of(work: Sequence[StoredWork]) -> Score:
     """Of one student's notebooks for one assignment."""
-    if not (scores := list(map(_notebook_score, work))):
+    return combined(list(map(_notebook_score, work)))
+
+
+def combined(scores: Sequence[Score]) -> Score:
+    if not scores:
         return Score("missing")
     return replace(
         scores[0],

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from statelab_grader.grading.check_names import students_names
+from statelab_grader.grading.judging import first_miss
 from statelab_grader.grading.key import AnswerKey
 from statelab_grader.grading.repaired import RepairedCell
 from statelab_grader.grading.results import CellError, Note, NotGraded, note
@@ -21,7 +22,7 @@ from statelab_grader.sandbox import wire
 from statelab_grader.sandbox.client import ConfinedProcess, Sandbox, SandboxError
 from statelab_grader.sandbox.limits import Limits
 from statelab_grader.sandbox.watch import INTERVAL, Watch
-from statelab_grader.statelab_api import Outcome, StatelabError, from_data
+from statelab_grader.statelab_api import Outcome, StatelabError, Status, from_data, use_language
 
 _MAX_STOPS = 100
 _MAX_REPLY_BYTES = 64 * 1024 * 1024
@@ -38,6 +39,7 @@ class CellResult:
     patched: tuple[str, ...] = ()
     shadowed: tuple[str, ...] = ()
     failed_in_hidden: bool = False
+    runs: tuple[Any, ...] = ()  # handed over to be judged
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,7 @@ class Runner:
             with self.sandbox.session(self.key.modules) as process:
                 stop = self._run_once(process, job, cells, execution)
             if stop is None:
+                self._judge(execution)
                 return execution
             if not self.sandbox.is_alive:
                 raise SandboxError(say("grading.sandbox.silent"))
@@ -118,6 +121,26 @@ class Runner:
                 break
             execution.stops[cell] = Stop(earlier.why, 0) if earlier else stop
         raise NotGraded(note("feedback.problem.unstable"))
+
+    def _judge(self, execution: Execution) -> None:
+        """Put the grader's own verdict in the place of whatever the student's process claimed."""
+        for cell, ran in execution.ran.items():
+            if not (cell.key and cell.key.cases):
+                continue
+            name, runs = cell.key.exercise, () if ran.patched else ran.runs
+            with use_language(self.key.language):
+                miss = first_miss(cell.key, runs, ran.outcome)
+            answers = (
+                c for c in execution.ran if c.role == "answer" and c.key and c.key.exercise == name
+            )
+            status: Status = "untried" if all(each.is_blank for each in answers) else "wrong"
+            execution.ran[cell] = CellResult(
+                ran.outputs,
+                passed=miss is None,
+                outcome=Outcome(name, status, miss[1]) if miss else Outcome(name, "right"),
+                patched=ran.patched,
+                failed_in_hidden=bool(miss and miss[0] >= cell.key.visible_cases),
+            )
 
     def _run_once(
         self, process: ConfinedProcess, job: Job, cells: list[RepairedCell], into: Execution

@@ -16,9 +16,11 @@ from statelab_grader.grading.check_names import names_of_check
 from statelab_grader.kernel.job import SealedCheck
 from statelab_grader.locale import user_error
 from statelab_grader.sandbox.limits import Limits
-from statelab_grader.statelab_api import DEFAULT_LANGUAGE, read_notebook
+from statelab_grader.statelab_api import DEFAULT_LANGUAGE, Case, from_data, read_notebook
 
 CellRole = Literal["prose", "setup", "example", "answer", "check"]
+
+PAPERS_MARK = "papers"  # in a generated exam's metadata, with the topic of each exercise
 
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
 _SOLUTION = re.compile(r"^.*BEGIN SOLUTION.*$[\s\S]*?^.*END SOLUTION.*$", re.MULTILINE)
@@ -35,6 +37,8 @@ class KeyCell:
     exercise: str = ""
     points: float | None = None  # None: it is no grade cell
     sealed: SealedCheck | None = None
+    cases: tuple[Case, ...] = ()  # if the grader judges its runs: the visible, then the hidden
+    visible_cases: int = 0
 
     @property
     def nbgrader(self) -> Mapping[str, Any]:
@@ -55,6 +59,14 @@ class AnswerKey:
     given_names: frozenset[str]  # the functions that checks take from the lesson's examples
     modules: frozenset[str]
     digest: str
+
+    @property
+    def is_exam(self) -> bool:
+        return self.metadata.get("statelab", {}).get("exam") is True
+
+    @property
+    def has_papers(self) -> bool:
+        return PAPERS_MARK in self.metadata.get("statelab", {})
 
     def of_exercise(self, exercise: str, role: CellRole) -> list[KeyCell]:
         return [cell for cell in self.cells if cell.exercise == exercise and cell.role == role]
@@ -97,6 +109,7 @@ def read_key(path: Path, files: Mapping[str, bytes], limits: Limits) -> AnswerKe
             repr([(c.id, c.points, c.released) for c in cells if c.role == "answer"]),
             repr([(c.id, c.points, c.source) for c in code if c.role != "answer"]),
             repr(limits),
+            *(["exam"] if about.get("exam") else []),
         ),
     )
 
@@ -139,6 +152,10 @@ def _seal_if_check(
 ) -> KeyCell:
     if cell.role != "check":
         return cell
+    if judged := cell.metadata.get("statelab", {}).get("judged"):
+        cases = tuple(from_data(Case, case) for case in judged["cases"])
+        probe = sealing.seal_probe(cell.exercise, cases)
+        return replace(cell, sealed=probe, cases=cases, visible_cases=judged["visible"])
     earlier = [(other.source, other.role == "check") for other in code[: code.index(cell)]]
     names = names_of_check(cell.source, earlier, (c.source for c in code if c.role != "check"))
     try:
@@ -168,5 +185,7 @@ def _given_names(code: list[KeyCell]) -> frozenset[str]:
 
 def _imported_from_statelab(source: str) -> set[str]:
     statements = python_cells.statements(source) or ()
-    imports = [s for s in statements if getattr(s, "module", None) == "statelab"]
+    imports = [
+        s for s in statements if getattr(s, "module", None) in ("statelab", "statelab.testing")
+    ]
     return {name for statement in imports for name in python_cells.bound_names(statement)}

@@ -1,7 +1,7 @@
 """Grades one notebook. `statelab grade` and `nbgrader autograde` both come through here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from statelab_grader.grading.autograded import autograded_notebook
@@ -9,7 +9,7 @@ from statelab_grader.grading.execution import Runner
 from statelab_grader.grading.key import AnswerKey, digest_of
 from statelab_grader.grading.other_files import files_to_run_with
 from statelab_grader.grading.repair import repair_work
-from statelab_grader.grading.results import NotGraded, Results, note
+from statelab_grader.grading.results import Note, NotGraded, Results, note
 from statelab_grader.grading.retries import run_with_retries
 from statelab_grader.grading.scoring import Scoring
 from statelab_grader.grading.work import find_work
@@ -25,10 +25,15 @@ class Graded:
 
 
 def grade_files(
-    files: Mapping[str, bytes], key: AnswerKey, sandbox: Sandbox, limits: Limits
+    files: Mapping[str, bytes],
+    key: AnswerKey,
+    sandbox: Sandbox,
+    limits: Limits,
+    flags: tuple[Note, ...] = (),
 ) -> Graded:
     """Grade what a student handed in, or raise `NotGraded`. Nothing is stored."""
     work = find_work(files, key, limits)
+    work = replace(work, flags=(*flags, *work.flags))
     runner = Runner(sandbox, limits, key, files_to_run_with(work, key), work.folder)
     try:
         repaired, execution = run_with_retries(runner, repair_work(work, key))

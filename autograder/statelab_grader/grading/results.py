@@ -51,9 +51,12 @@ def printable(text: str) -> str:
 class NotGraded(StatelabError):
     """The submission gets no score, not even 0, until someone has looked at it."""
 
-    def __init__(self, cause: Note, language: str = DEFAULT_LANGUAGE) -> None:
+    def __init__(
+        self, cause: Note, language: str = DEFAULT_LANGUAGE, told: Note | None = None
+    ) -> None:
+        """`told` is for the student, if the cause is for the instructor alone."""
         super().__init__(cause.text)
-        self.cause, self.language = cause, language
+        self.cause, self.language, self.told = cause, language, told or cause
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class CheckResult:
     findings: tuple[str, ...] = ()  # the code of each finding in that recording
     stop: Note | None = None  # the limit or the crash that stopped it
     error: CellError | None = None  # raised by a test that made no report
+    requirement: str = ""  # in an exam, the case that failed, if the lesson has one of that name
 
     @property
     def score(self) -> float:
@@ -106,6 +110,7 @@ class Results:
     exercises: tuple[ExerciseResult, ...] = ()
     repairs: tuple[Note, ...] = ()  # for both the student and the instructor
     flags: tuple[Note, ...] = ()  # for the instructor to look into
+    is_exam: bool = False
 
     @property
     def checks(self) -> tuple[CheckResult, ...]:

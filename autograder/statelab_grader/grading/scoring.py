@@ -52,6 +52,7 @@ class Scoring:
             exercises=exercises,
             repairs=(*self.repaired.repairs, *self._repairs()),
             flags=(*self.work.flags, *self.repaired.flags, *flagging.flags(exercises)),
+            is_exam=self.key.is_exam,
         )
 
     def _score_exercise(self, name: str) -> ExerciseResult:
@@ -123,7 +124,11 @@ class Scoring:
         is_untried = ran.outcome is not None and ran.outcome.status == "untried"
         if is_untried and all(answer.is_blank for answer in answers):
             return CheckResult(*about, "untried", report, codes)
-        return CheckResult(*about, "wrong", report, codes, error=ran.error)
+        # The student's process could pass a hidden input off as the name of a case.
+        known = cell.key.metadata.get("statelab", {}).get("cases", {}).values()
+        is_named = self.key.is_exam and report and any(report.case in names for names in known)
+        case = report.case if report and is_named else ""
+        return CheckResult(*about, "wrong", report, codes, error=ran.error, requirement=case)
 
     def _in_students_language(self, case: str, check: KeyCell) -> str:
         cases = check.metadata.get("statelab", {}).get("cases", {})

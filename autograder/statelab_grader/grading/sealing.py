@@ -7,18 +7,22 @@ mentions of builtins and of statelab's functions are bound early.
 import ast
 import builtins
 import marshal
-from collections.abc import Set
+from collections.abc import Sequence, Set
+from dataclasses import replace
 from typing import TypeGuard
 
 import statelab
 from statelab_grader.grading import python_cells
-from statelab_grader.kernel.job import END_OF_BLOCK, REAL_NAMES, SealedCheck
+from statelab_grader.kernel.job import END_OF_BLOCK, HAND_OVER, REAL_NAMES, SealedCheck
+from statelab_grader.statelab_api import Case, as_check, imports_for
 
 _BEGIN_HIDDEN, _END_HIDDEN = "BEGIN HIDDEN TESTS", "END HIDDEN TESTS"
 _UNPROTECTED_BUILTINS = {"super", "display", "get_ipython", "exit", "quit"}
 _BUILTINS = frozenset(name for name in vars(builtins) if not name.startswith("_"))
 
-PROTECTED_NAMES = (_BUILTINS - _UNPROTECTED_BUILTINS).union(statelab.__all__) - {"model_answer"}
+_OURS = {*statelab.__all__, "expect_pass", "expect_catch", HAND_OVER} - {"model_answer", "practice"}
+
+PROTECTED_NAMES = (_BUILTINS - _UNPROTECTED_BUILTINS) | _OURS
 
 
 def seal_check(source: str, lesson_names: Set[str]) -> SealedCheck:
@@ -33,6 +37,13 @@ def seal_check(source: str, lesson_names: Set[str]) -> SealedCheck:
     code = compile(ast.fix_missing_locations(tree), "<check>", "exec", flags, dont_inherit=True)
     check = python_cells.check_id(source)
     return SealedCheck(marshal.dumps(code), visible_part(source), check, len(blocks))
+
+
+def seal_probe(check: str, cases: Sequence[Case]) -> SealedCheck:
+    """A check that makes the cases' runs and hands them over. It holds no expected value."""
+    scripts = [f"{case.script}\n{HAND_OVER}(run)" for case in cases]
+    probe = as_check(check, "\n".join([imports_for(scripts), *scripts]))
+    return replace(seal_check(probe, frozenset()), visible_source="")
 
 
 def visible_part(source: str) -> str:

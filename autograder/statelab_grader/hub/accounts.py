@@ -45,6 +45,10 @@ def list_accounts(room: Classroom) -> list[pwd.struct_passwd]:
     ]
 
 
+def logins_by_uid(room: Classroom) -> dict[int, str]:
+    return {account.pw_uid: Path(account.pw_dir).name for account in list_accounts(room)}
+
+
 def create(room: Classroom, login: str) -> None:
     """Make the account, with no password, or finish making it."""
     if find_account(room, login) is None:
@@ -76,6 +80,17 @@ def give_passwords(room: Classroom, people: Mapping[str, Role]) -> None:
             rows.writerow([login, passwords[login], role, room.account(login)])
         file.flush()
         os.fsync(descriptor)
+    _set_passwords(room, passwords)
+
+
+def reset_password(room: Classroom, login: str) -> str:
+    """The new one is returned, and written down nowhere."""
+    password = _new_password()
+    _set_passwords(room, {login: password})
+    return password
+
+
+def _set_passwords(room: Classroom, passwords: Mapping[str, str]) -> None:
     run("chpasswd", stdin="".join(f"{room.account(n)}:{p}\n" for n, p in passwords.items()))
 
 

@@ -79,6 +79,31 @@ class Classroom:
         return self.exchange / self.course_id / "inbound"
 
     @property
+    def outbox(self) -> Path:
+        return self.inbox.with_name("outbound")
+
+    @property
+    def returned(self) -> Path:
+        return self.inbox.with_name("feedback")
+
+    @property
+    def class_service(self) -> str:
+        return f"{self.course_id}-class"
+
+    @property
+    def class_socket(self) -> Path:
+        """Everyone may ask here how their own assignments stand."""
+        return self.folder / "run/class/class.sock"
+
+    @property
+    def live_socket(self) -> Path:
+        return self.class_socket.with_name("live.sock")
+
+    @property
+    def account_socket(self) -> Path:
+        return self.staff / "accounts.sock"
+
+    @property
     def passwords(self) -> Path:
         return self.folder / "passwords.csv"
 
@@ -115,7 +140,6 @@ class Classroom:
         variables = {
             "PATH": f"{self.environment / 'bin'}:/usr/local/bin:/usr/bin:/bin",
             "LANG": "C.UTF-8",
-            "JUPYTER_PATH": str(desk),
             "JUPYTER_CONFIG_PATH": os.pathsep.join(map(str, settings)),
             "STATELAB_LANGUAGE": self.language,
             "STATELAB_COURSE": self.course_id,
@@ -124,7 +148,12 @@ class Classroom:
         if login == GRADER:
             variables["PYTHONPATH"] = str(self.grader_packages)
             variables[FOLDER_VARIABLE] = str(self.folder)
-        elif self.people.get(login) == "instructor":
+            return variables
+        variables["JUPYTER_PATH"] = str(self.site_packages / "statelab/lab")  # the course panel
+        variables["STATELAB_CLASS"] = str(self.class_socket)
+        variables["STATELAB_LIVE"] = str(self.live_socket)
+        if self.people.get(login) == "instructor":
+            variables["STATELAB_CLASS_PAGE"] = f"/services/{self.class_service}/"
             variables["STATELAB_FORMGRADER"] = f"/services/{self.course_id}/"
         return variables
 

@@ -1,93 +1,32 @@
-"""The staff's end of the exchange. nbgrader's own believes whatever a student's folder says."""
+"""Collects from the exchange. nbgrader's own class believes whatever a student's folder says."""
 
 import fnmatch
 import os
 import re
 import secrets
 import shutil
-import stat
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
-from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
-from nbgrader.utils import parse_utc
+from nbgrader.exchange.default import ExchangeCollect
 
 from statelab_grader.course.folder import Course
 from statelab_grader.course.gradebook import open_gradebook
 from statelab_grader.course.records import Records, read_records
 from statelab_grader.grading.work import RECEIPTS, SECRET_FILE, TIMESTAMP_FILE
 from statelab_grader.hub import accounts, classroom
-from statelab_grader.locale import say, user_error
+from statelab_grader.hub.inbox import Delivery, read_delivery
+from statelab_grader.locale import say
 from statelab_grader.statelab_api import StatelabError
-
-_LEEWAY = timedelta(seconds=60)  # between pressing Submit and the end of the copy
-_MAX_FILES = 2000
-_MAX_BYTES = 101_000_000
-
-
-@dataclass(frozen=True)
-class Delivery:
-    """A folder in the inbox."""
-
-    path: Path
-    student: str
-    time: datetime  # in UTC
-    files: Mapping[str, bytes]
-
-
-def _read_delivery(path: Path, owners: Mapping[int, str], *, whole: bool) -> Delivery:
-    """Its owner says whose it is, and the disk says when it came. Links are not followed."""
-    student, _, stated, *_ = (*path.name.split("+"), "")
-    about = path.lstat()
-    if owners.get(about.st_uid) != student:
-        raise user_error("hub.collect.not_theirs", owner=owners.get(about.st_uid, about.st_uid))
-    if not stat.S_ISDIR(about.st_mode):
-        raise user_error("hub.collect.no_folder")
-    files: dict[str, bytes] = {}
-    changed, room = about.st_ctime, _MAX_BYTES
-    for count, (name, descriptor) in enumerate(_ordinary_files(path)):
-        found = os.fstat(descriptor)
-        room -= found.st_size
-        if room < 0 or count >= _MAX_FILES:
-            raise user_error("hub.collect.too_large", mb=100, files=_MAX_FILES)
-        if found.st_uid == about.st_uid:
-            files[name] = os.read(descriptor, found.st_size) if whole else b""
-            changed = max(changed, os.fstat(descriptor).st_ctime)
-    return Delivery(path, student, _submission_time(stated, changed), files)
-
-
-def _ordinary_files(path: Path) -> Iterator[tuple[str, int]]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    for folder, _, names, opened in os.fwalk(path, onerror=fail):
-        for name in names:
-            if stat.S_ISREG(os.stat(name, dir_fd=opened, follow_symlinks=False).st_mode):
-                flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-                descriptor = os.open(name, flags, dir_fd=opened)
-                try:
-                    yield str(Path(folder, name).relative_to(path)), descriptor
-                finally:
-                    os.close(descriptor)
-
-
-def _submission_time(stated: str, changed: float) -> datetime:
-    actual = datetime.fromtimestamp(changed, UTC).replace(tzinfo=None)
-    try:
-        time: datetime = parse_utc(stated)
-    except (ValueError, OverflowError):
-        return actual
-    return time if abs(actual - time) <= _LEEWAY else actual
 
 
 class Collect(ExchangeCollect):  # type: ignore[misc]
     """One bad folder costs nobody else their submission."""
 
     def owners(self) -> dict[int, str]:
-        found = accounts.list_accounts(classroom.current())
-        return {account.pw_uid: Path(account.pw_dir).name for account in found}
+        return accounts.logins_by_uid(classroom.current())
 
     def init_src(self) -> None:
         inbox = Path(self.root, self.coursedir.course_id, "inbound")
@@ -143,7 +82,7 @@ class Collect(ExchangeCollect):  # type: ignore[misc]
 
     def _read(self, path: Path, *, whole: bool) -> Delivery | None:
         try:
-            delivery = _read_delivery(path, self._owners, whole=whole)
+            delivery = read_delivery(path, self._owners, whole=whole)
             return replace(delivery, student=self._renamed.get(delivery.student, delivery.student))
         except (StatelabError, OSError, RecursionError) as error:
             self.log.warning("%s", say("hub.collect.left", name=ascii(path.name), cause=error))
@@ -182,11 +121,3 @@ def _store(delivery: Delivery, target: Path) -> None:
         (draft / name).write_bytes(data)
     shutil.rmtree(target, ignore_errors=True)  # the inbox still has it
     draft.rename(target)
-
-
-class ReleaseFeedback(ExchangeReleaseFeedback):  # type: ignore[misc]
-    def copy_files(self) -> None:
-        """A copy keeps its mode, and one that was graded under a strict umask can't be fetched."""
-        super().copy_files()
-        for page in Path(self.dest_path).glob("*.html"):
-            page.chmod(0o644)

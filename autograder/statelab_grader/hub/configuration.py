@@ -9,10 +9,10 @@ from typing import Any
 from jupyterhub.auth import PAMAuthenticator
 from jupyterhub.spawner import LocalProcessSpawner, set_user_setuid
 
-from statelab_grader.hub import accounts, classroom, needs
-from statelab_grader.hub.classroom import GRADER
+from statelab_grader.hub import accounts, classroom, memory, needs
+from statelab_grader.hub.classroom import FOLDER_VARIABLE, GRADER
 from statelab_grader.hub.programs import find_program, run
-from statelab_grader.hub.serving import PORTS_VARIABLE, tie_to_parent
+from statelab_grader.hub.serving import PORTS_VARIABLE, free_ports, tie_to_parent
 
 _MAX_THREADS = 2048
 _KEEP_ALIVE_MS = 300_000
@@ -44,9 +44,13 @@ class AccountSpawner(LocalProcessSpawner):  # type: ignore[misc]
     """Runs a person's server under their account, whose name is not their login."""
 
     def make_preexec_fn(self, name: str) -> Callable[[], None]:
-        become = set_user_setuid(classroom.current().account(name))
+        account = classroom.current().account(name)
+        become = set_user_setuid(account)
+        members = memory.limited_group(account, self.mem_limit)
 
         def prepare() -> None:
+            if members:
+                members.write_text(str(os.getpid()))
             # When memory runs out, Linux ends a student's kernel rather than the hub.
             Path("/proc/self/oom_score_adj").write_text("500")
             most = resource.getrlimit(resource.RLIMIT_NPROC)[1]
@@ -99,6 +103,7 @@ def configure_hub(c: Any, idle_minutes: float) -> None:
     c.JupyterHub.spawner_class = AccountSpawner
     c.Spawner.cmd = server
     c.Spawner.env_keep = []
+    c.Spawner.mem_limit = memory.DEFAULT_LIMIT
     c.Spawner.disable_user_config = True
     # A whole class logs in within the same minute.
     c.Spawner.start_timeout = c.Spawner.http_timeout = 300
@@ -108,16 +113,36 @@ def configure_hub(c: Any, idle_minutes: float) -> None:
     idle = max(1, round(idle_minutes * 60))
     culling = (f"--timeout={idle}", f"--cull-every={min(idle, 300)}")
     runtime = room.runtime(accounts.uid_and_gid(room, GRADER)[0])
+    as_grader = {
+        "user": room.account(GRADER),
+        "cwd": str(room.course),
+        "environment": {**room.variables(GRADER), "JUPYTER_RUNTIME_DIR": str(runtime)},
+        "oauth_no_confirm": True,
+        "display": False,
+    }
     c.JupyterHub.services = [
         {
             "name": name,
             "url": f"http://127.0.0.1:{formgrader_port}",
             "command": server,
-            "user": room.account(GRADER),
-            "cwd": str(room.course),
-            "environment": {**room.variables(GRADER), "JUPYTER_RUNTIME_DIR": str(runtime)},
-            "oauth_no_confirm": True,
-            "display": False,
+            **as_grader,
+        },
+        {
+            "name": room.class_service,
+            "url": f"http://127.0.0.1:{free_ports(1)[0]}",
+            "command": tie_to_parent(room.python, "-P", "-m", "statelab_grader.hub.service"),
+            **as_grader,
+        },
+        {
+            "name": "statelab-accounts",
+            "command": tie_to_parent(
+                room.python, "-P", "-m", "statelab_grader.hub.account_service"
+            ),
+            "environment": {
+                "PATH": os.environ["PATH"],
+                "PYTHONPATH": str(room.grader_packages),
+                FOLDER_VARIABLE: str(room.folder),
+            },
         },
         {
             "name": "statelab-idle-culler",
@@ -128,7 +153,7 @@ def configure_hub(c: Any, idle_minutes: float) -> None:
         {
             "name": "formgrader",
             "groups": [f"formgrade-{name}"],
-            "scopes": [f"access:services!service={name}"],
+            "scopes": [f"access:services!service={each}" for each in (name, room.class_service)],
         },
         {
             "name": "idle-culler",

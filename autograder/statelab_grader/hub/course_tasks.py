@@ -26,9 +26,12 @@ from statelab_grader.statelab_api import (
 
 
 def run_as_grader(room: Classroom, task: str, request: object = ()) -> Any:
+    # Until it is upgraded, a classroom has its own release's copy, which may have another name.
+    is_release_1 = (room.grader_packages / "statelab_grader/hub/errands.py").exists()
+    module = "statelab_grader.hub.errands" if is_release_1 else __name__
     try:
         reply = run(
-            *(room.python, "-P", "-m", __name__, task, room.course),
+            *(room.python, "-P", "-m", module, task, room.course),
             user=accounts.uid_and_gid(room, GRADER),
             variables={**room.variables(GRADER), "HOME": str(room.home(GRADER))},
             stdin=json.dumps(request),

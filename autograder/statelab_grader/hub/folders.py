@@ -42,8 +42,9 @@ def lay_out(room: Classroom) -> None:
     _ensure_folder(room.staff, 0o750, (0, grader[1]))
     _ensure_folder(room.exchange, 0o1777, _ROOT)  # nbgrader insists that everyone can write here
     _ensure_folder(room.inbox.parent, 0o755, grader)
-    _ensure_folder(room.inbox.with_name("outbound"), 0o755, grader)
-    _ensure_folder(room.inbox.with_name("feedback"), 0o711, grader)
+    _ensure_folder(room.outbox, 0o755, grader)
+    _ensure_folder(room.returned, 0o711, grader)
+    _ensure_folder(room.class_socket.parent, 0o711, grader)
     # Students can add to it, but not list it or touch another's. What they add gets its group.
     _ensure_folder(room.inbox, 0o3733, grader)
     if not room.config.exists():

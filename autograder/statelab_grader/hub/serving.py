@@ -12,11 +12,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import IO
 
 import psutil
 
-from statelab_grader.hub import needs
+from statelab_grader.hub import memory, needs
 from statelab_grader.hub.classroom import FOLDER_VARIABLE, GRADER, Classroom
 from statelab_grader.hub.programs import find_program, last_lines, search_path
 from statelab_grader.locale import say, user_error
@@ -60,10 +61,10 @@ def serve(room: Classroom, on_launch: Callable[[], None]) -> None:
     """Return when told to stop. Raise if the hub stops by itself."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    ports, token = _free_ports(3), secrets.token_hex(32)
-    with (room.private / "serving.lock").open("a") as lock:
+    ports, token = free_ports(3), secrets.token_hex(32)
+    with (room.private / "serving.lock").open("a") as lock, memory.class_group(room) as group:
         _try_lock(lock)
-        hub = _launch(room, ports, token)
+        hub = _launch(room, ports, token, group)
         try:
             on_launch()
             if _comes_up(hub, room, ports, token):
@@ -80,10 +81,14 @@ def serve(room: Classroom, on_launch: Callable[[], None]) -> None:
     raise user_error("hub.crashed", log=room.log, ending=ending)
 
 
-def _launch(room: Classroom, ports: list[int], token: str) -> subprocess.Popen[bytes]:
+def _launch(
+    room: Classroom, ports: list[int], token: str, group: Path | None
+) -> subprocess.Popen[bytes]:
     if room.log.exists() and room.log.stat().st_size > _MAX_LOG_BYTES:
         room.log.replace(room.log.with_suffix(".old.log"))
     room.log.touch(mode=0o600)
+    for path in (room.class_socket, room.live_socket, room.account_socket):
+        path.unlink(missing_ok=True)  # each appears when its service is ready
     variables = {
         "PATH": search_path(),
         "LANG": "C.UTF-8",
@@ -91,6 +96,7 @@ def _launch(room: Classroom, ports: list[int], token: str) -> subprocess.Popen[b
         "CONFIGPROXY_AUTH_TOKEN": token,
         FOLDER_VARIABLE: str(room.folder),
         PORTS_VARIABLE: " ".join(map(str, ports)),
+        memory.GROUP_VARIABLE: str(group or ""),
     }
     with room.log.open("ab") as log, (room.private / "hub.lock").open("a") as lock:
         _try_lock(lock)
@@ -113,8 +119,9 @@ def _comes_up(hub: subprocess.Popen[bytes], room: Classroom, ports: list[int], t
     deadline = time.monotonic() + _SECONDS_TO_START
     while hub.poll() is None and time.monotonic() < deadline:
         routes = _get_json(proxy_port, "/api/routes", {"Authorization": f"token {token}"})
-        has_routes = {"/", formgrader} <= routes.keys()
-        if has_routes and _get_json(formgrader_port, f"{formgrader}/api", {}):
+        has_routes = {"/", formgrader, f"/services/{room.class_service}"} <= routes.keys()
+        has_services = room.class_socket.exists() and room.account_socket.exists()
+        if has_routes and has_services and _get_json(formgrader_port, f"{formgrader}/api", {}):
             return True
         time.sleep(0.2)
     return False
@@ -138,6 +145,7 @@ def _announce(room: Classroom) -> None:
     if room.url.startswith("http:") and not is_local:
         print(say("hub.unencrypted"), file=sys.stderr)
     shown = {"url": room.url, "passwords": room.passwords, "log": room.log}
+    shown["class_page"] = f"{room.url.rstrip('/')}/services/{room.class_service}/"
     print(say("hub.running", account=room.account(GRADER), **shown), flush=True)
 
 
@@ -157,7 +165,7 @@ def _stop(hub: subprocess.Popen[bytes]) -> None:
             process.kill()
 
 
-def _free_ports(count: int) -> list[int]:
+def free_ports(count: int) -> list[int]:
     with contextlib.ExitStack() as stack:
         held = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
         return [each.getsockname()[1] for each in held]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 REAL_NAMES = "\0the real names"
 # Called, among those names, as the last line of each check.
 END_OF_BLOCK = "_end_of_block"
+# Called with each run that the grader is to judge.
+HAND_OVER = "_hand_over"
 
 
 @dataclass(frozen=True)

@@ -21,18 +21,25 @@ from typing import Any, NoReturn
 import statelab
 from statelab_grader.kernel import usage
 from statelab_grader.kernel.guard import BUILTINS, Guard
-from statelab_grader.kernel.job import END_OF_BLOCK, REAL_NAMES, Code, Job, SealedCheck
+from statelab_grader.kernel.job import END_OF_BLOCK, HAND_OVER, REAL_NAMES, Code, Job, SealedCheck
 from statelab_grader.kernel.rehearsal import warm_up
 from statelab_grader.kernel.scope import CheckScope
 from statelab_grader.kernel.shell import Shell
 from statelab_grader.sandbox import wire
 from statelab_grader.sandbox.limits import Limits
-from statelab_grader.statelab_api import Outcome, to_data, watching
+from statelab_grader.statelab_api import (
+    Outcome,
+    expect_catch,
+    expect_pass,
+    run_as_data,
+    to_data,
+    watching,
+)
 
 _MAX_OUTCOME_BYTES = 1_000_000
 _MAX_MESSAGE_LENGTH = 1000
 _OBJECTS_PER_COLLECTION = 20_000
-_CHECKERS = ("check", "expect", "expect_value")
+_CHECKERS = ("check", "expect", "expect_value", "expect_pass", "expect_catch")
 
 
 class Kernel:
@@ -43,6 +50,7 @@ class Kernel:
         warm_up(self._shell)
         self._real = ModuleType("real names")
         public = {name: getattr(statelab, name) for name in statelab.__all__}
+        public |= {"expect_pass": expect_pass, "expect_catch": expect_catch}
         vars(self._real).update({n: v for n, v in vars(builtins).items() if n[0] != "_"}, **public)
 
     def take_snapshot(self) -> None:
@@ -113,6 +121,8 @@ class Kernel:
         outcomes: list[Outcome] = []
         error, ends = None, itertools.count()
         setattr(self._real, END_OF_BLOCK, ends.__next__)
+        runs: list[statelab.Run] = []
+        setattr(self._real, HAND_OVER, runs.append)
         names = self._shell.user_ns
         if cell.names.needs_scope:
             self._scope.begin(cell)
@@ -131,6 +141,7 @@ class Kernel:
             "outcome": _outcome_as_data(own[-1]) if own else None,
             "error": None if own and own[-1].report else _describe_error(error),
             "patched": patched,
+            "runs": _runs_as_data(runs),
             "failed_in_hidden": _is_from_hidden_line(error, filename, lines),
         }
 
@@ -169,6 +180,12 @@ def _outcome_as_data(outcome: Outcome) -> Any:
     if outcome.report and len(json.dumps(data)) > _MAX_OUTCOME_BYTES:
         data["report"].pop("recording", None)
     return data
+
+
+def _runs_as_data(runs: list[statelab.Run]) -> list[Any]:
+    """One that is too large to send is None."""
+    data = map(run_as_data, runs)
+    return [each if len(json.dumps(each)) <= _MAX_OUTCOME_BYTES else None for each in data]
 
 
 def _is_from_hidden_line(error: BaseException | None, filename: str, visible: list[str]) -> bool:

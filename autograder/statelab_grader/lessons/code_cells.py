@@ -37,6 +37,8 @@ def setup_source(lesson: Lesson) -> str:
     if entries != read_editions(lesson.name).checks.get(lesson.language):
         table = "".join(f"    {_literal(entry)},\n" for entry in entries)
         arguments += f", checks=[\n{table}]"
+    if lesson.is_exam:
+        arguments += ", exam=True"
     return f"# {say('notebook.setup')}\nfrom statelab import {_IMPORTED}\n\nbegin({arguments})"
 
 

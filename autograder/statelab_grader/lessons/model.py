@@ -94,6 +94,7 @@ class Lesson:
     parts: tuple[LessonCell | Exercise, ...]
     language: str = DEFAULT_LANGUAGE
     breaks: tuple[int, ...] = ()  # the positions of the parts that begin a new sitting
+    is_exam: bool = False
 
     @property
     def sittings(self) -> int:

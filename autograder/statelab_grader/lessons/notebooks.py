@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import nbformat
@@ -15,7 +16,13 @@ from statelab_grader.lessons.python_source import new_statements
 from statelab_grader.lessons.templates import templates
 from statelab_grader.lessons.translating.translations import languages, translated
 from statelab_grader.locale import say, user_error
-from statelab_grader.statelab_api import DEFAULT_LANGUAGE, StatelabError, byline, use_language
+from statelab_grader.statelab_api import (
+    DEFAULT_LANGUAGE,
+    StatelabError,
+    byline,
+    render,
+    use_language,
+)
 
 FORMAT = 1
 
@@ -26,7 +33,8 @@ def source_notebook(lesson: Lesson, language: str = DEFAULT_LANGUAGE) -> Noteboo
         cells = list(_cells(translated(lesson, language)))
     if lesson.names_cases or any(exercise.kind == "written" for exercise in lesson.exercises):
         _add_wording_of_each_language(lesson, cells)
-    return notebook_of(cells, {"lesson": lesson.name, "language": language, "format": FORMAT})
+    about = {"lesson": lesson.name, "language": language, "format": FORMAT}
+    return notebook_of(cells, about | ({"exam": True} if lesson.is_exam else {}))
 
 
 def release_notebook(lesson: Lesson, language: str = DEFAULT_LANGUAGE) -> NotebookNode:
@@ -100,7 +108,8 @@ def _cells(lesson: Lesson) -> Iterator[dict[str, Any]]:
             series = "prediction" if part.kind == "predict" else "exercise"
             numbers[series] += 1
             heading = say(f"notebook.{series}", number=numbers[series], title=part.title)
-            for cell in _exercise_cells(part, heading, lesson.offers_answers):
+            shown = replace(part, hints=(), why="") if lesson.is_exam else part
+            for cell in _exercise_cells(shown, heading, lesson.offers_answers):
                 cell["metadata"]["statelab"]["exercise"] = part.id
                 yield cell
         if part is lesson.parts[0]:
@@ -151,7 +160,7 @@ def _answer_cell(exercise: Exercise) -> dict[str, Any]:
 
 
 def _folded_cell(exercise: Exercise, role: str, parts: Sequence[tuple[str, str]]) -> dict[str, Any]:
-    source = templates.get_template("folded.md.jinja").render(parts=parts).strip()
+    source = render("folded.md.txt", parts=parts).strip()
     return _cell(f"{exercise.id}-{role}", role, source)
 
 

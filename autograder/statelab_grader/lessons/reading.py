@@ -68,6 +68,8 @@ def read_lesson(path: Path) -> Lesson:
     title = title_in(first.source)
     if not first.is_prose or "id" not in first.options or not title:
         raise first.mistake("first_cell")
+    if first.options.get("exam"):
+        raise first.mistake("takes_no_value", role="exam")
     parts: list[LessonCell | Exercise] = []
     taken: dict[str, int] = {}
     breaks = []
@@ -94,6 +96,7 @@ def read_lesson(path: Path) -> Lesson:
         teaches=first.required("teaches"),
         parts=tuple(parts),
         breaks=tuple(breaks),
+        is_exam="exam" in first.options,
     )
 
 
@@ -138,7 +141,7 @@ def _cell_ids(part: LessonCell | Exercise) -> set[str]:
 
 def _cell(cell: MarkedCell, first: MarkedCell) -> LessonCell:
     cell.allow_only(
-        ("id", "minutes", "teaches") if cell is first else ("id", "figure", _NEW_SITTING)
+        ("id", "minutes", "teaches", "exam") if cell is first else ("id", "figure", _NEW_SITTING)
     )
     cell_id = _identifier(cell, cell.required("id"))
     if re.fullmatch(r"setup|progress|break-\d+", cell_id):

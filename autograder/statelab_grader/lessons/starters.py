@@ -20,6 +20,7 @@ class InsertStarters(ClearSolutions):  # type: ignore[misc]
         about = cell.metadata.get("statelab", {})
         about.pop("cases", None)
         about.pop("others", None)
+        about.pop("judged", None)
         if "starter" in about:
             cell.source = about.pop("starter")
             about.pop("blanks", None)

@@ -3,16 +3,27 @@
 import contextlib
 import functools
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from importlib import metadata
+from pathlib import Path
+from typing import cast
 
 from markupsafe import Markup
 
 from statelab_grader.course.folder import Submission
 from statelab_grader.course.gradebook.grades import Marks
+from statelab_grader.course.scores import Score, State
 from statelab_grader.course.status import is_late_by_unknown_time
 from statelab_grader.grading.key import digest_of
-from statelab_grader.grading.results import CheckResult, ExerciseResult, NotGraded, Results
+from statelab_grader.grading.results import (
+    CellError,
+    CheckResult,
+    ExerciseResult,
+    NotGraded,
+    Results,
+)
+from statelab_grader.locale import say
 from statelab_grader.reports.rendering import templates
 from statelab_grader.statelab_api import (
     Report,
@@ -24,6 +35,8 @@ from statelab_grader.statelab_api import (
 )
 
 _VERSION = metadata.version("statelab-grader")
+_LAYOUT = "2"  # a page with another is written again
+_SCORE = re.compile(rb'<meta name="statelab-score" content="(problem|waiting|graded) ?([-\d.]*)">')
 
 
 @dataclass(frozen=True)
@@ -57,13 +70,15 @@ def write_feedback(
 
 def write_problem(submission: Submission, problem: NotGraded) -> None:
     page = _render(
-        "problem.html", problem.language, submission, title=submission.notebook, cause=problem.cause
+        "problem.html", problem.language, submission, title=submission.notebook, cause=problem.told
     )
     write_if_changed(submission.feedback, page.encode())
 
 
 def feedback_page(submission: Submission, results: Results, marks: Marks) -> str:
+    stamp, is_closed = _stamp(submission, results, marks), _is_closed(submission, results)
     with use_language(results.language):
+        results = _without_hidden(results) if is_closed else results
         shown = [each for each in results.exercises if each.points or each.cell in marks.comments]
         exercises = [_exercise(each, marks) for each in shown]
         has_timeline = any(check.timeline for each in exercises for check in each.checks)
@@ -81,7 +96,17 @@ def feedback_page(submission: Submission, results: Results, marks: Marks) -> str
         late={"days": hours // 24, "hours": hours % 24, "minutes": minutes},
         assets=_assets(results.language) if has_timeline else "",
         is_marked_late=is_late_by_unknown_time(submission.folder),
-        stamp=_stamp(submission, results, marks),
+        is_closed=is_closed,
+        stamp=stamp,
+    )
+
+
+def score_on(page: Path) -> Score:
+    """The score that a page shows. One from an earlier release doesn't say, and is "ungraded"."""
+    with page.open("rb") as file:
+        found = _SCORE.search(file.read(1000))
+    return (
+        Score(cast(State, found[1].decode()), float(found[2] or 0)) if found else Score("ungraded")
     )
 
 
@@ -124,9 +149,30 @@ def _status(
     return "partly" if "right" in statuses else "wrong"
 
 
+def _is_closed(submission: Submission, results: Results) -> bool:
+    return results.is_exam and not submission.opened.exists()
+
+
+def _without_hidden(results: Results) -> Results:
+    """Any text from the student's process may carry a hidden input, even an error's name."""
+
+    def closed_check(check: CheckResult) -> CheckResult:
+        entry = "feedback.exam.missed" if check.requirement else "feedback.exam.failed"
+        report = Report(say(entry), case=check.requirement) if check.status == "wrong" else None
+        return replace(check, report=report, error=None)
+
+    def closed(exercise: ExerciseResult) -> ExerciseResult:
+        error = exercise.error and CellError("")
+        return replace(exercise, error=error, checks=tuple(map(closed_check, exercise.checks)))
+
+    return replace(results, exercises=tuple(map(closed, results.exercises)))
+
+
 def _stamp(submission: Submission, results: Results, marks: Marks) -> str:
-    shown = repr((marks, is_late_by_unknown_time(submission.folder)))
-    return digest_of({}, results.work, results.key, shown, _VERSION)
+    shown = repr(
+        (marks, is_late_by_unknown_time(submission.folder), _is_closed(submission, results))
+    )
+    return digest_of({}, results.work, results.key, shown, _VERSION, _LAYOUT)
 
 
 def _render(template: str, language: str, submission: Submission, **values: object) -> str:

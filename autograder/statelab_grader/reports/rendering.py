@@ -10,10 +10,10 @@ from statelab_grader.course.scores import format_points
 from statelab_grader.locale import say
 from statelab_grader.statelab_api import as_html, column_names
 
-_FOLDER = Path(__file__).parent / "templates"
+FOLDER = Path(__file__).parent / "templates"
 
 templates = Environment(
-    loader=FileSystemLoader(_FOLDER),
+    loader=FileSystemLoader(FOLDER),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -24,5 +24,5 @@ _markdown = MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("i
 templates.filters.update(
     code=as_html, number=format_points, markdown=lambda text: Markup(_markdown.render(text))
 )
-_styles = {path.stem: Markup(path.read_text(encoding="utf-8")) for path in _FOLDER.glob("*.css")}
+_styles = {path.stem: Markup(path.read_text(encoding="utf-8")) for path in FOLDER.glob("*.css")}
 templates.globals.update(say=say, column_names=column_names, styles=_styles)

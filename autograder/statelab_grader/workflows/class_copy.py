@@ -7,6 +7,7 @@ from nbformat import NotebookNode
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from statelab_grader.course.settings import Term
+from statelab_grader.grading.key import PAPERS_MARK
 from statelab_grader.statelab_api import CLASS_MARK, answers_file_name
 from statelab_grader.workflows.model_answers import answers_of
 
@@ -22,7 +23,7 @@ class MarkClassCopy(NbGraderPreprocessor):  # type: ignore[misc]
             return notebook, resources
         about[CLASS_MARK] = True
         assignment = resources.get("nbgrader", {}).get("assignment", "")
-        if Term(self.config).allows_model_answers(assignment):
+        if PAPERS_MARK not in about and Term(self.config).allows_model_answers(assignment):
             text = json.dumps(answers_of(notebook), ensure_ascii=False, indent=1)
             resources.setdefault("outputs", {})[answers_file_name(about["lesson"])] = text.encode()
         return notebook, resources

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Literal
 
-from statelab_grader.course import status
+from statelab_grader.course import exams, status
 from statelab_grader.course.deadlines import apply_deadlines
 from statelab_grader.course.folder import Course, Submission
 from statelab_grader.course.gradebook import Gradebook, open_gradebook
@@ -97,11 +97,13 @@ def attempt_grading(
     files: Mapping[str, bytes] = {}
     earlier = None
     try:
+        key = exams.key_for(course, submission, key)
         earlier = read_results(submission.autograded)
         files = read_files(submission.folder, course.limits, key.language)
         if earlier and not force and (earlier.work, earlier.key) == (digest_of(files), key.digest):
             return GradingAttempt(submission, files, earlier)
-        graded = grade_files(files, key, sandbox, course.limits)
+        flags = exams.check_paper(course, submission, key, files)
+        graded = grade_files(files, key, sandbox, course.limits, flags)
         return GradingAttempt(submission, files, earlier, graded)
     except NotGraded as problem:
         return GradingAttempt(submission, files, earlier, problem=problem)

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
+from statelab_grader.course.exams import paper_key, papers_in, read_exam
 from statelab_grader.course.folder import Course
 from statelab_grader.course.status import read_answer_key
 from statelab_grader.grading.key import AnswerKey
@@ -40,6 +41,8 @@ class Lessons:
         """Whether grading would find any answer to this assignment."""
         found: Content = "nothing" if self._keys else "unknown"
         for key in self._keys:
+            if key.has_papers and (codes := papers_in(read_exam(self._course, key.name), files)):
+                key = paper_key(self._course, key, min(codes))
             try:
                 if _has_answers(find_work(files, key, self._course.limits)):
                     return "answers"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
+from statelab_grader.course.exams import has_exam
 from statelab_grader.course.folder import CONFIG_FILE, Course, lock_course, open_course
 from statelab_grader.course.gradebook import create_gradebook
 from statelab_grader.course.points import configured_points
@@ -62,6 +63,8 @@ def init_course(
             # A private lesson may exist in one language only.
             default = usual if usual in languages(lesson) else lesson.language
             notebook = source_notebook(lesson, language or in_use.get(lesson.name, default))
+            if existing and has_exam(existing, lesson.name):
+                raise user_error("exam.taken", name=lesson.name)
             if existing:  # so that a mistake in them stops this before anything has changed
                 configured_points(existing, lesson.name, notebook)
             notebooks[lesson.name] = file, notebook
@@ -82,7 +85,9 @@ def lessons_without_file(folder: Path) -> Iterator[tuple[str, InitChange]]:
     course = open_course(folder)
     with lock_course(course):
         for name, file in _lesson_files(course).items():
-            if file is None:
+            if has_exam(course, name):
+                yield name, "exam_repriced" if reprice_lesson(course, name) else "exam"
+            elif file is None:
                 yield name, "no_file_repriced" if reprice_lesson(course, name) else "no_file"
 
 
@@ -98,6 +103,10 @@ def _lesson_files(course: Course) -> dict[str, Path | None]:
         elif name in bundled or name in lessons:
             files[name] = bundled.get(name)
     return files
+
+
+def usual_language(course: Course) -> str:
+    return next(iter(_lesson_languages(course).values()), DEFAULT_LANGUAGE)
 
 
 def _lesson_languages(course: Course) -> dict[str, str]:

@@ -17,21 +17,21 @@ from statelab_grader.reports.feedback import write_feedback
 from statelab_grader.workflows import summaries
 
 
-class _RefreshedScorebook(Scorebook):
+class RefreshedScorebook(Scorebook):
     def __init__(self, course: Course, gradebook: Gradebook, assignment: str | None) -> None:
         super().__init__(course, gradebook, assignment)
         self.changes: list[str] = []
 
 
 @contextlib.contextmanager
-def open_scorebook(course: Course, assignment: str | None) -> Iterator[Scorebook]:
+def open_scorebook(course: Course, assignment: str | None) -> Iterator[RefreshedScorebook]:
     """It prints the scores that `refresh_work` changed, even if the command then fails."""
     with (
         lock_course(course, lambda: print(say("grading.waiting"), file=sys.stderr)),
         open_gradebook(course) as gradebook,
     ):
         apply_deadlines(course, gradebook)
-        book = _RefreshedScorebook(course, gradebook, assignment)
+        book = RefreshedScorebook(course, gradebook, assignment)
         try:
             yield book
         finally:
@@ -48,7 +48,7 @@ def refresh_work(book: Scorebook, assignment: Assignment, student: str) -> list[
             marks, changes = refresh_score(
                 book.course, book.gradebook, work.submission, work.marks, work.results
             )
-            if isinstance(book, _RefreshedScorebook):
+            if isinstance(book, RefreshedScorebook):
                 book.changes += changes
             if work.results:
                 write_feedback(work.submission, work.results, marks)
@@ -70,3 +70,12 @@ def refresh_score(
         marks = gradebook.update_penalty(submission, marks)
         entries += record_changes(course, gradebook, submission, marks)
     return marks, summaries.score_changes(submission, entries)
+
+
+def refresh_scores(course: Course, assignment: str, student: str = "*") -> list[str]:
+    """Bring late penalties and feedback pages up to date, and list the scores that changed."""
+    with open_scorebook(course, assignment) as book:
+        for each in book.students:
+            if student in ("*", each.id):
+                refresh_work(book, book.assignments[0], each.id)
+    return sorted(book.changes, key=summaries.subject)

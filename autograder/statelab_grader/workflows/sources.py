@@ -37,6 +37,8 @@ InitChange = Literal[
     "edited_repriced",
     "unknown",
     "unknown_repriced",
+    "exam",
+    "exam_repriced",
     "no_file",
     "no_file_repriced",
 ]

@@ -80,6 +80,8 @@ class check:
         if error is None and self._running.has_met_expectation:
             return Outcome(self._check.id, "right")
         report = replace(_report(error), case=self._case if error else "")
+        if session.current.is_exam and report.recording and not session.is_under_nbgrader():
+            report = replace(report, explanations=())
         if attempt == "raised" and self._check.kind != "predict":
             return Outcome(self._check.id, "wrong", report)
         if attempt in ("tried", "raised") and "error:NotImplementedError" not in report.reasons:

@@ -14,6 +14,8 @@ from IPython.display import display
 from statelab.checking import history
 from statelab.checking.memory import Memory
 from statelab.checking.outcome import Outcome, Status
+from statelab.checking.sharing import share
+from statelab.diagnosis.finding import TAUGHT_IN
 from statelab.editions import listed_checks
 from statelab.locale import say, set_language
 from statelab.outline import CheckEntry
@@ -31,6 +33,7 @@ _DOUBTFUL_REASONS = {"stale", "error:NameError"}  # a cell that was not run give
 @dataclass
 class Session:
     lesson: str | None = None
+    is_exam: bool = False
     checks: dict[str, CheckEntry] = field(default_factory=dict)
     statuses: dict[str, Status] = field(default_factory=dict)  # the latest of each check
     memory: Memory = field(default_factory=Memory)
@@ -51,9 +54,13 @@ class Session:
         shell, check = get_ipython(), self.checks.get(outcome.check)
         cells = [cell.typed for cell in history.executed_cells(shell)] if shell else []
         basis = basis_of(cells, check.names if check else ()) if cells else Basis("", "")
-        is_sure = _DOUBTFUL_REASONS.isdisjoint(outcome.report.reasons if outcome.report else ())
-        verdict = Verdict(outcome.check, outcome.status, basis, time.time(), is_sure)
+        reasons = outcome.report.reasons if outcome.report else ()
+        is_sure = _DOUBTFUL_REASONS.isdisjoint(reasons)
+        findings = tuple(reason for reason in reasons if reason in TAUGHT_IN)
+        verdict = Verdict(outcome.check, outcome.status, basis, time.time(), is_sure, findings)
         self.memory.add(verdict)
+        if self.lesson and self.memory.folder and check and check.kind != "predict":
+            share(self.lesson, outcome)
         return verdict
 
 
@@ -66,10 +73,12 @@ def begin(
     language: str = "en",
     checks: Iterable[Mapping[str, Any]] = (),
     points: Mapping[str, float] | None = None,
+    exam: bool = False,
 ) -> None:
     """Start a lesson. A notebook's first cell does this; running it again keeps the progress.
 
     The course's own lessons need no `checks`. `points` are those that a class gives them.
+    In an `exam`, a failed check says what differs, and not why.
     """
     set_language(language)
     listed = list(checks) or listed_checks(lesson, language, points or {})
@@ -79,7 +88,7 @@ def begin(
         is_studying = hasattr(shell, "kernel") and not (current.quiet or is_under_nbgrader())
         current.statuses.clear()
         current.memory = Memory(lesson, Path.cwd() if is_studying else None)
-    current.lesson = lesson
+    current.lesson, current.is_exam = lesson, exam
     if shell is None:
         return
     shell.events.register("post_run_cell", history.note_details)

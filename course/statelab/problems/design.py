@@ -58,6 +58,15 @@ class Shape:
     has_checkpointer: bool = False
 
 
+def random_for(seed: str, purpose: str) -> Random:
+    """A text is hashed to seed it, so the paper's numbers say nothing about the hidden ones."""
+    return Random(f"{purpose}/{seed}")
+
+
+def draw_design(shape: Shape, seed: str) -> Design:
+    return shape.design(random_for(seed, "design"))
+
+
 def bullets(*lines: str) -> str:
     """A Markdown list, without the lines that are empty."""
     return "\n".join(f"- {line}" for line in lines if line)

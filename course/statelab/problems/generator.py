@@ -7,44 +7,24 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from random import Random
 from types import ModuleType
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from langchain_core.messages import BaseMessage
 
 from statelab.checking.matching import ABSENT, matches
 from statelab.locale import say
-from statelab.problems.design import Design, Mistake, Requirement, Shape
-from statelab.problems.model import GUESS, Case, Kind, Problem
+from statelab.problems.code import code_of
+from statelab.problems.design import Design, Mistake, Requirement, Shape, draw_design, random_for
+from statelab.problems.model import GUESS, Case, Problem, ProblemKind
 from statelab.problems.source import imports_for, literal, script_source
 from statelab.run import Run, trace
 
 MAX_DRAWS = 50  # of hidden data, until it differs from the visible
 
-_templates = Environment(
-    loader=FileSystemLoader(Path(__file__).parent / "shapes"),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_templates.filters["literal"] = literal
 
-
-def draw_design(shape: Shape, seed: str) -> Design:
-    return shape.design(_random(seed, "design"))
-
-
-def code_of(shape: Shape, design: Design, mistake: str = "", *, is_blank: bool = False) -> str:
-    """The answer; or the same with a mistake planted, or with the learner's part left out."""
-    template = _templates.get_template(f"{shape.topic}/{shape.name}.py.jinja")
-    return template.render(**design.names, **design.values, mistake=mistake, blank=is_blank).strip()
-
-
-def make_problem(shape: Shape, kind: Kind, seed: str, finding: str = "") -> Problem:
+def make_problem(shape: Shape, kind: ProblemKind, seed: str, finding: str = "") -> Problem:
     """In the current language. A repair gets a mistake with that finding, if the shape has one."""
     design = draw_design(shape, seed)
     answer = code_of(shape, design)
@@ -68,19 +48,19 @@ def make_problem(shape: Shape, kind: Kind, seed: str, finding: str = "") -> Prob
             hints=design.hints,
         )
         if kind == "predict":
-            return _as_prediction(problem, design, _random(seed, "case"), names)
+            return _as_prediction(problem, design, random_for(seed, "case"), names)
     if kind == "build":
         return problem
     wanted = [each for each in design.mistakes if each.finding == finding and finding]
-    mistake = _random(seed, "mistake").choice(wanted or design.mistakes)
+    mistake = random_for(seed, "mistake").choice(wanted or design.mistakes)
     return with_mistake(problem, shape, design, mistake)
 
 
 def with_mistake(problem: Problem, shape: Shape, design: Design, mistake: Mistake) -> Problem:
     starter = code_of(shape, design, mistake.name)
     with running(starter) as names:
-        symptoms = (_symptom(case, _run(case.script, names)) for case in problem.cases)
-        symptom = next(filter(None, symptoms))
+        symptoms = ((case, _symptom(case, _run(case.script, names))) for case in problem.cases)
+        case, symptom = next(pair for pair in symptoms if pair[1])
     prompt = "\n\n".join([design.story, design.rules, say("problems.repair.lead"), symptom])
     return replace(
         problem,
@@ -89,6 +69,7 @@ def with_mistake(problem: Problem, shape: Shape, design: Design, mistake: Mistak
         starter=starter,
         hints=mistake.hints,
         finding=mistake.finding,
+        shown_case=problem.cases.index(case),
     )
 
 
@@ -107,17 +88,12 @@ def running(code: str) -> Iterator[dict[str, Any]]:
         linecache.cache.pop(file, None)
 
 
-def _random(seed: str, purpose: str) -> Random:
-    """A text is hashed to seed it, so the paper's numbers say nothing about the hidden ones."""
-    return Random(f"{purpose}/{seed}")
-
-
 def _draw_cases(
     shape: Shape, design: Design, requirement: Requirement, seed: str, names: dict[str, Any]
 ) -> tuple[Case, Case]:
     def draw(purpose: str) -> Case:
         calls = requirement.draw(
-            _random(seed, f"{purpose} {design.requirements.index(requirement)}")
+            random_for(seed, f"{purpose} {design.requirements.index(requirement)}")
         )
         script = script_source(design.graph, calls, shape.has_checkpointer)
         run = _run(script, names)
@@ -163,7 +139,8 @@ def _symptom(case: Case, run: Run) -> str:
     """What a user of the graph would see go wrong. Empty if nothing does."""
     if (cause := _difference(case, run)) is None:
         return ""
-    return f"```python\n{_as_used(case.script)}\n```\n\n{cause}"
+    code = f"{imports_for([case.script])}\n\n{_as_used(case.script)}".strip()
+    return f"```python\n{code}\n```\n\n{cause}"
 
 
 def _difference(case: Case, run: Run) -> str | None:

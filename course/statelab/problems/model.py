@@ -1,7 +1,4 @@
-"""A generated problem as plain data.
-
-An exam stores it. New fields need defaults; any other change needs a new format of exams.
-"""
+"""A generated problem as plain data."""
 
 import ast
 import json
@@ -11,11 +8,13 @@ from typing import Any, Literal
 
 from statelab.problems.source import call_source, literal
 
-Kind = Literal["predict", "repair", "build"]
+ProblemKind = Literal["predict", "repair", "build"]
 
 
 @dataclass(frozen=True)
 class Case:
+    """An exam stores these. New fields need defaults; any other change needs a new format."""
+
     requirement: str
     script: str  # lines that use the graph, and bind `run`
     state: str  # the values of the keys that are compared, as Python
@@ -38,7 +37,7 @@ class Case:
 class Problem:
     topic: str
     shape: str
-    kind: Kind
+    kind: ProblemKind
     title: str
     prompt: str
     starter: str
@@ -50,6 +49,11 @@ class Problem:
     hints: tuple[str, ...] = ()
     finding: str = ""  # of the planted mistake
     given: str = ""  # the graph whose state is to be predicted
+    shown_case: int = 0  # the one that the prompt quotes
+
+    @property
+    def shown(self) -> Case:
+        return self.cases[self.shown_case]
 
 
 GUESS = "guess"
@@ -57,8 +61,12 @@ GUESS = "guess"
 
 def check_source(problem: Problem, check_id: str, cases: Sequence[Case] | None = None) -> str:
     """The cell that checks an answer, as a lesson would have it."""
+    return as_check(check_id, check_body(problem, problem.cases if cases is None else cases))
+
+
+def check_body(problem: Problem, cases: Sequence[Case]) -> str:
     blocks = [problem.imports] if problem.imports else []
-    for case in problem.cases if cases is None else cases:
+    for case in cases:
         if problem.kind == "predict":
             blocks.append(f"{case.script}\npredicted(run, {GUESS})")
             continue
@@ -67,7 +75,7 @@ def check_source(problem: Problem, check_id: str, cases: Sequence[Case] | None =
         arguments += [f"{name}={literal(value)}" for name, value in expected.items()]
         name = json.dumps(case.requirement, ensure_ascii=False)
         blocks.append(f"case({name})\n{case.script}\n{call_source('expect', arguments)}")
-    return as_check(check_id, "\n\n".join(blocks))
+    return "\n\n".join(blocks)
 
 
 def as_check(check_id: str, body: str) -> str:

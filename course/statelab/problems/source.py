@@ -59,3 +59,8 @@ def imports_for(scripts: Sequence[str]) -> str:
         "Command(": "from langgraph.types import Command",
     }
     return "\n".join(line for use, line in known.items() if any(use in each for each in scripts))
+
+
+def as_traced(imports: str, script: str) -> str:
+    """A cell that shows the script's last run."""
+    return "\n\n".join(filter(None, [imports, f"{script}\ntimeline(run)"]))

@@ -17,13 +17,14 @@ TOPICS = {
 }
 
 
-def find_topic(name: object) -> str:
-    """By its name, or by the number or name of a lesson."""
+def shapes_on(name: object) -> list[Shape]:
+    """Of a topic. For a lesson's number or name, those of its topic that need no later lesson."""
     text = str(name).strip().lower()
     number = text.partition("_")[0].zfill(2)
     for topic, lessons in TOPICS.items():
         if text == topic or number in lessons:
-            return topic
+            last = number if number in lessons else lessons[-1]
+            return [shape for shape in shapes_of(topic) if shape.taught_by[0][:2] <= last]
     known = ", ".join(f"{topic} ({', '.join(lessons)})" for topic, lessons in TOPICS.items())
     raise user_error("problems.no_topic", name=repr(name)[:80], known=known)
 

@@ -73,7 +73,7 @@ def match_cells(notebook: NotebookNode, originals: Originals) -> dict[str, Noteb
 
 def role_of(original: NotebookNode) -> str | None:
     noted: Mapping[str, str] = original.metadata.get("statelab", {})
-    return noted.get("role")
+    return noted.get("role") or ("answer" if nbgrader_metadata(original).get("solution") else None)
 
 
 def _answers_by_place(

@@ -61,8 +61,10 @@ def update_file(path: Path) -> str | None:
     if not _needs_update(notebook, lesson, language, name=path):
         return None
     changes = _update(notebook, lesson, language)
-    backup = _replace(path, notebook)
-    return "\n".join([say("cli.update.done", name=path, backup=backup.name), *_describe(changes)])
+    backup = replace_notebook(path, notebook)
+    return "\n".join(
+        [say("cli.update.done", name=path, backup=backup.name), *describe_changes(changes)]
+    )
 
 
 def translate_file(path: Path, language: str) -> str:
@@ -76,10 +78,13 @@ def translate_file(path: Path, language: str) -> str:
     if not match_cells(notebook, originals):
         raise user_error("cli.translate.unrecognised", name=path, lesson=lesson)
     if can_be_updated(notebook):
-        notes += [say("cli.translate.updated"), *_describe(_update(notebook, lesson, present))]
+        notes += [
+            say("cli.translate.updated"),
+            *describe_changes(_update(notebook, lesson, present)),
+        ]
     if kept := translate_cells(notebook, originals, read_notebook(_bundled(lesson, language))):
         notes.append(say("cli.translate.kept", cells=", ".join(kept)))
-    backup = _replace(path, notebook)
+    backup = replace_notebook(path, notebook)
     return "\n".join([say("cli.translate.done", name=path, backup=backup.name), *notes])
 
 
@@ -133,18 +138,17 @@ def _update(notebook: NotebookNode, lesson: str, language: str) -> Changes:
     return Changes(others=["index"])
 
 
-def _describe(changes: Changes) -> Iterator[str]:
+def describe_changes(changes: Changes) -> Iterator[str]:
     for kind, cells in vars(changes).items():
         names = ", ".join(cell.removesuffix("-check").removesuffix("-answer") for cell in cells)
         if cells:
             yield f"  {say(f'cli.update.changes.{kind}', count=len(cells), cells=names)}"
 
 
-def _replace(named: Path, notebook: NotebookNode) -> Path:
+def replace_notebook(named: Path, notebook: NotebookNode) -> Path:
     """The backup's name doesn't end in `.ipynb`, so that it is never graded in its place."""
     path = named.resolve()
-    names = (f"{path.name}.bak{number if number > 1 else ''}" for number in itertools.count(1))
-    backup = next(path.with_name(name) for name in names if not os.path.lexists(path.parent / name))
+    backup = free_name(path, "bak")
     text = json.dumps(notebook, ensure_ascii=False, indent=1, sort_keys=True) + "\n"
     try:
         with replacing(path) as draft:
@@ -154,3 +158,8 @@ def _replace(named: Path, notebook: NotebookNode) -> Path:
     except OSError as error:
         raise user_error("cli.translate.unwritable", name=named, cause=error.strerror) from error
     return backup
+
+
+def free_name(path: Path, suffix: str) -> Path:
+    names = (f"{path.name}.{suffix}{number if number > 1 else ''}" for number in itertools.count(1))
+    return next(path.with_name(name) for name in names if not os.path.lexists(path.parent / name))

@@ -24,6 +24,7 @@ class Verdict:
     basis: Basis
     time: float
     is_sure: bool = True  # False if what the kernel held, and not the answer, may be the cause
+    findings: tuple[str, ...] = ()  # the codes that its explanation gave
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,18 @@ def append_event(path: Path, event: Event) -> None:
 
 
 def read_events(path: Path) -> list[Event]:
+    return list(events_in(read_entries(path)))
+
+
+def read_entries(path: Path) -> list[Any]:
+    """The JSON on each line, or None."""
     try:
         with path.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_BYTES))
             lines = file.read(MAX_BYTES).decode("utf-8-sig", errors="replace").splitlines()
     except OSError:  # most lessons have none yet
         return []
-    return list(events_in(map(_parsed, lines)))
+    return list(map(_parsed, lines))
 
 
 def event_data(event: Event) -> dict[str, Any]:
@@ -77,7 +83,8 @@ def events_in(entries: Iterable[Any]) -> Iterator[Event]:
                 "is_sure": bool(is_sure),
             }:
                 basis = Basis(answer, code, tuple(map(str, needs)))
-                yield Verdict(check, status, basis, time, is_sure)
+                codes = entry["findings"] if isinstance(entry.get("findings"), list | tuple) else ()
+                yield Verdict(check, status, basis, time, is_sure, tuple(map(str, codes)))
 
 
 def _parsed(line: str) -> Any:

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_server.utils import url_path_join
-from markupsafe import escape
+from markupsafe import Markup
 from nbgrader.server_extensions.assignment_list import handlers as assignment_list
 from nbgrader.server_extensions.validate_assignment import handlers as validate_assignment
 from tornado import web
 
 from statelab.errors import StatelabError
-from statelab.locale import say, use_language
+from statelab.locale import as_html, say, use_language
 
 _EXCHANGE_ERROR = "ExchangeError: "
+# By this class, the panel's style wraps the text and hides "The following cell failed".
+_MISS = Markup('<span class="statelab-miss">{}</span>')
 
 
 def install(server: Any) -> None:
@@ -64,8 +66,16 @@ def validate(path: Path) -> dict[str, Any] | None:
         return {"success": False, "value": str(error)}
     with use_language(result.language):
         # The dialog shows `source` as text, and `error` as HTML.
-        failed = [{"source": title, "error": str(escape(text))} for title, text in _misses(result)]
+        failed = [
+            {"source": title.replace("`", ""), "error": str(_MISS.format(_as_html(text)))}
+            for title, text in _misses(result)
+        ]
     return {"success": True, "value": {"failed": failed} if failed else {}}
+
+
+def _as_html(text: str) -> Markup:
+    """Line by line, so that a backtick in one of the student's values spoils no other line."""
+    return Markup("\n").join(map(as_html, text.split("\n")))
 
 
 def _misses(result: Any) -> Iterator[tuple[str, str]]:

@@ -9,7 +9,7 @@ _NBGRADER = "nbgrader.server_extensions"
 def student_server(c: Any) -> None:
     replaced = ("assignment_list", "validate_assignment", "formgrader")
     _server(c, without=[f"{_NBGRADER}.{name}" for name in replaced])
-    c.ServerApp.jpserver_extensions["statelab_desk"] = True
+    c.ServerApp.jpserver_extensions |= {"statelab.lab": True, "statelab_desk": True}
 
 
 def formgrader_server(c: Any) -> None:
@@ -21,6 +21,7 @@ def formgrader_server(c: Any) -> None:
 def student_nbgrader(c: Any) -> None:
     if _exchange_is_a_folder(c):
         c.ExchangeFactory.submit = "statelab_desk.submitting.Submit"
+        c.ExchangeFactory.fetch_assignment = "statelab_desk.fetching.Fetch"
         # The account has another name. Collecting checks this one against the folder's owner.
         c.CourseDirectory.student_id = os.environ["JUPYTERHUB_USER"]
 
@@ -30,7 +31,8 @@ def formgrader_nbgrader(c: Any) -> None:
     c.ExchangeCollect.update = True
     if _exchange_is_a_folder(c):
         c.ExchangeFactory.collect = "statelab_grader.hub.collecting.Collect"
-        c.ExchangeFactory.release_feedback = "statelab_grader.hub.collecting.ReleaseFeedback"
+        c.ExchangeFactory.release_assignment = "statelab_grader.hub.publishing.ReleaseAssignment"
+        c.ExchangeFactory.release_feedback = "statelab_grader.hub.publishing.ReleaseFeedback"
 
 
 def _server(c: Any, without: list[str]) -> None:

@@ -20,9 +20,9 @@ from statelab_grader.statelab_api import DEFAULT_LANGUAGE, write_file
 
 # Every other file is translated, so a new one is either translated or named here.
 ONLY_INSTRUCTORS_READ = frozenset(
-    {"authoring", "cli", "course", "export", "formgrader", "grading", "history", "hub"}
-    | {"importing", "init", "lms", "report", "roster", "students", "summary", "translating"}
-    | {"verify"}
+    {"authoring", "class_page", "cli", "course", "exam", "export", "formgrader", "grading"}
+    | {"history", "hub", "importing", "init", "lms", "report", "roster", "students", "summary"}
+    | {"translating", "verify"}
 )
 
 

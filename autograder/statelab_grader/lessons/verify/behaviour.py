@@ -13,6 +13,7 @@ from statelab_grader.lessons.verify.scripts import (
     untouched_script,
 )
 from statelab_grader.lessons.verify.trials import TrialSettings
+from statelab_grader.statelab_api import TAUGHT_IN
 
 
 def behaviour_problems(lesson: Lesson, settings: TrialSettings) -> list[Problem]:
@@ -28,6 +29,8 @@ def behaviour_problems(lesson: Lesson, settings: TrialSettings) -> list[Problem]
         or [*_untouched_problems(lesson, untouched), *_solved_problems(lesson, solved)]
     )
     weaknesses = [*_ticked_wrong_answers(lesson, attempts), *_advised_answers(lesson, attempts)]
+    if not problems:
+        weaknesses += _untaught_findings(lesson, untouched)
     return [*dict.fromkeys(problems), *weaknesses]
 
 
@@ -102,6 +105,13 @@ def _advised_answers(lesson: Lesson, attempts: Mapping[TriedVariant, Script]) ->
         if attempt.role in ("answer", "right") and is_held_to_it and advice:
             words = {"exercise": exercise.id, "findings": "\n".join(advice)}
             yield problem("answer_has_advice", lesson.path, attempt.variant.line, **words)
+
+
+def _untaught_findings(lesson: Lesson, untouched: Script) -> Iterator[Problem]:
+    shown = {code for _, run in untouched.finished() for code in run.shown}
+    for code, lessons in TAUGHT_IN.items():
+        if lesson.name in lessons and code not in shown:
+            yield problem("untaught", lesson.path, lesson.parts[0].line, finding=code)
 
 
 def _untouched_problems(lesson: Lesson, script: Script) -> Iterator[Problem]:

@@ -21,7 +21,7 @@ from traitlets.config import Config
 import statelab
 from statelab import Run  # which loads LangGraph once, before any fork
 from statelab_grader.lessons.verify.memoriser import Memoriser
-from statelab_grader.statelab_api import Outcome, Status, as_text, is_advice, watching
+from statelab_grader.statelab_api import Outcome, Status, as_text, codes_of, is_advice, watching
 
 # A check calls this where its hidden part starts, so one run tells which part failed.
 HIDDEN_STARTS = "_hidden_part_starts"
@@ -33,6 +33,7 @@ MEMORISE = "_memorise"
 class CellRun:
     error: str = ""
     noise: str = ""  # warnings, and whatever else went to stderr
+    shown: tuple[str, ...] = ()  # the codes of an example's findings, or a check's reasons
     # The rest is for a check cell.
     status: Status | None = None
     reasons: tuple[str, ...] = ()
@@ -78,13 +79,15 @@ class LessonShell:
             self._errors.append(_error_text(result.error_before_exec or result.error_in_exec))
         error, noise = "\n".join(self._errors), stderr.getvalue().strip()
         if not outcomes:
-            return CellRun(error, noise)
+            found = [finding for run in self._runs for finding in run.findings]
+            return CellRun(error, noise, tuple(code for each in found for code in codes_of(each)))
         outcome = outcomes[-1]
         runs = self._runs if outcome.status == "right" else []
         found = [finding for run in runs for finding in run.findings]
         return CellRun(
             error,
             noise,
+            shown=outcome.report.reasons if outcome.report else (),
             status=outcome.status,
             reasons=outcome.report.reasons if outcome.report else (),
             text=as_text(outcome).strip(),

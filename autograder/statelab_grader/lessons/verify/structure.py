@@ -39,7 +39,7 @@ def _bare_asserts(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
 
 
 def _missing_parts(lesson: Lesson, exercise: Exercise) -> Iterator[Problem]:
-    if not exercise.hints:
+    if not (exercise.hints or lesson.is_exam):
         yield problem("no_hint", lesson.path, exercise.line, exercise=exercise.id)
     if not any(check.hidden for check in exercise.checks):
         yield problem("no_hidden", lesson.path, exercise.line, exercise=exercise.id)

@@ -57,17 +57,15 @@ class _Page(_Handler):
             values |= {"exchange_missing": False, "note": as_html(say("formgrader.no_hub"))}
         theirs = self.settings["nbgrader_jinja2_env"]
         ours = theirs.overlay(loader=ChoiceLoader([FileSystemLoader(_TEMPLATES), theirs.loader]))
-        script = (_TEMPLATES / "lateness.js").read_text(encoding="utf-8")  # it is no template
-        return str(
-            ours.get_template("page.html").render(page=name, lateness_script=script, **values)
-        )
+        script = (_TEMPLATES / "rows.js").read_text(encoding="utf-8")  # it is no template
+        return str(ours.get_template("page.html").render(page=name, rows_script=script, **values))
 
 
 class _List(_Handler):
     place_of: Callable[..., tuple[str, str, str]]  # from a row and the parts of the address
 
     def write(self, chunk: Any) -> None:
-        from statelab_grader.workflows.formgrader.scores import show_lateness
+        from statelab_grader.workflows.formgrader.scores import points_handed_out, show_lateness
 
         if self.get_status() == 200 and self.is_ours and chunk.startswith(("[", "{")):
             data = json.loads(chunk)
@@ -75,6 +73,10 @@ class _List(_Handler):
             places = [type(self).place_of(row, *self.path_args) for row in rows]
             try:
                 show_lateness(self.course(), list(zip(places, rows, strict=True)))
+                if totals := [row for row, place in zip(rows, places, strict=True) if not place[0]]:
+                    points = points_handed_out(self.course(), self.api.get_released_assignments())
+                    for row in totals:
+                        row["max_score"] = points
             except StatelabError as error:
                 self.log.error("%s", error)
                 for row in rows:

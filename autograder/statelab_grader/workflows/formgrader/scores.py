@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from statelab_grader.course.folder import Course, lock_course
@@ -61,3 +61,15 @@ def show_lateness(course: Course, rows: Sequence[tuple[Place, dict[str, Any]]]) 
                 row["lateness"] = say("formgrader.late_by_unknown_time")
             elif penalty:
                 row["lateness"] = say("formgrader.penalties", points=points)
+
+
+def points_handed_out(course: Course, released: Collection[str]) -> float:
+    """Of the assignments that are released or handed in. Formgrader adds up the whole course."""
+    with open_gradebook(course) as gradebook:
+        return sum(
+            sum(gradebook.cell_points(name, notebook).values())
+            for name in course.assignments()
+            if name in released or course.students_with("submitted", name)
+            for notebook in course.notebooks(name)
+            if gradebook.has_notebook(name, notebook)
+        )

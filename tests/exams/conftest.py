@@ -1,0 +1,3 @@
+from support.courses import course, pristine_course, sandbox
+
+__all__ = ["course", "pristine_course", "sandbox"]
