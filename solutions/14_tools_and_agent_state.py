@@ -16,8 +16,11 @@
 
 # %% [markdown] id="helpers-intro"
 # The whole lesson uses these four functions. `scripted` makes a model that gives the replies that
-# you list. A reply is a text, one tool call, or a list of tool calls. In a `def`, `*replies`
-# collects the unnamed arguments into a tuple, and `**args` collects the named ones into a dict.
+# you list. A reply is a text, one tool call, or a list of tool calls. When no replies are left, the
+# model repeats the last one.
+#
+# In a `def`, `*replies` collects the unnamed arguments into a tuple, and `**args` collects the
+# named ones into a dict.
 
 # %% id="helpers"
 import operator
@@ -67,6 +70,10 @@ def thread(name: str) -> dict:
 # An agent's schema is `AgentState`. It is a `TypedDict` with `messages`, merged by `add_messages`,
 # and two keys for LangChain's own features. To add keys, extend it, and give your class to
 # `create_agent` as `state_schema`. Without that argument, the agent drops your keys.
+#
+# Here `loans` has the titles of the books that a member has borrowed, such as `"Emma"`. `branch` is
+# the library building that they use. `NotRequired[str]` tells readers and type checkers that a key
+# may be missing. It is common in agent schemas, because callers often send only `messages`.
 
 
 # %% id="agent-state-shown"
@@ -81,9 +88,6 @@ print("Without:", list(create_agent(scripted("Hello.")).invoke(visit)))
 print("With:   ", list(create_agent(scripted("Hello."), state_schema=DeskState).invoke(visit)))
 
 # %% [markdown] exercise="guess_keys" kind="predict" title="Which keys have a value?"
-# `NotRequired[str]` tells readers and type checkers that a key may be missing. You will see it in
-# most agent schemas, because most callers send only `messages`.
-#
 # An agent has this schema and no tools. Its input has only `messages`.
 #
 # ```python
@@ -93,7 +97,8 @@ print("With:   ", list(create_agent(scripted("Hello."), state_schema=DeskState).
 #     visits: NotRequired[Annotated[int, operator.add]]
 # ```
 #
-# What is the final state? Replace `...: ...` with each key that has a value, and its value.
+# What is the final state? Replace `...: ...` with a `"key": value` pair for each other key that has
+# a value.
 
 # %% starter
 guess_keys = {"messages": [("human", "Hello"), ("ai", "Hello.")], ...: ...}
@@ -150,7 +155,8 @@ timeline(trace(agent, ask("Do I have Emma?", loans=["Emma"])), step=2)
 #
 # - The agent's input always has `loans`, a list of titles.
 # - It may have `limit`, the most books that this member may have. Without it, the limit is 3.
-# - The tool's result is the number of books that the member can still borrow. It is never below 0.
+# - The tool returns the number of books that the member can still borrow, with no other text. It is
+#   never below 0.
 
 
 # %% starter
@@ -265,12 +271,13 @@ def new_counter(model):
 # A tool is not a node. It runs inside the agent's node `tools`, which turns its return value into
 # a `ToolMessage`. To write a key, a tool returns a `Command` with an `update`, as in lesson 08.
 #
-# Then nothing makes the `ToolMessage` for you. **The `update` must include it**, with the call's id
-# from `runtime.tool_call_id`. The function `result` builds that message. You can use it from now on.
+# In that case, the node doesn't make the `ToolMessage`. **The `update` must include it**, with the
+# call's id from `runtime.tool_call_id`. The function `tool_result` builds that message. You can use
+# it from now on.
 
 
 # %% id="writing-shown"
-def result(text: str, runtime: ToolRuntime) -> ToolMessage:
+def tool_result(text: str, runtime: ToolRuntime) -> ToolMessage:
     """The message that answers the call that is running."""
     return ToolMessage(text, tool_call_id=runtime.tool_call_id)
 
@@ -279,7 +286,8 @@ def result(text: str, runtime: ToolRuntime) -> ToolMessage:
 def set_branch(branch: str, runtime: ToolRuntime) -> Command:
     """Choose the branch where the member collects books."""
     old = runtime.state.get("branch", "nowhere")
-    return Command(update={"branch": branch, "messages": [result(f"Moved from {old}", runtime)]})
+    message = tool_result(f"Moved from {old}", runtime)
+    return Command(update={"branch": branch, "messages": [message]})
 
 
 model = scripted(call("set_branch", branch="Hill"), "Collect them at Hill.")
@@ -320,9 +328,8 @@ def without_result() -> Command:
 for attempt in [by_assigning, by_dict, without_result]:
     agent = create_agent(scripted(call(attempt.name), "Done."), [attempt], state_schema=DeskState)
     run = trace(agent, ask("Use the Hill branch", branch="Park"))
-    print(
-        attempt.name, "ends with:", type(run.error).__name__ if run.error else run.state["branch"]
-    )
+    outcome = type(run.error).__name__ if run.error else run.state["branch"]
+    print(attempt.name, "ends with:", outcome)
     for finding in run.findings:
         print(f"  {finding.code}: {finding.what}")
 
@@ -336,8 +343,23 @@ for attempt in [by_assigning, by_dict, without_result]:
 # The first two raise no error, so the model tells the member that it worked. The fix for all three
 # is a `Command` whose `update` has the key and the `ToolMessage`.
 #
-# The copy holds the same lists and dicts as the real state. So a tool that appends to one of them
-# changes the state without a write, and bypasses the reducer. That is a `mutation` too.
+# `runtime.state` is a copy, but it holds the same lists and dicts as the real state. So a tool that
+# appends to one of them changes the state without a write, and bypasses the reducer. That is a
+# `mutation` too.
+
+
+# %% id="appending-shown"
+@tool
+def by_appending(runtime: ToolRuntime) -> str:
+    """Borrow the book Kim."""
+    runtime.state["loans"].append("Kim")
+    return "Borrowed"
+
+
+model = scripted(call("by_appending"), "Done.")
+agent = create_agent(model, [by_appending], state_schema=DeskState)
+run = trace(agent, ask("Kim, please", loans=["Emma"]))
+print(run.state["loans"], [finding.code for finding in run.findings])
 
 # %% [markdown] exercise="renew" kind="repair" title="The renewal that is not saved"
 # `days_left` maps each borrowed title to the days until it is due. `renew` answers `"Renewed"`, but
@@ -371,7 +393,7 @@ def renew(title: str, runtime: ToolRuntime):
     if title not in days_left:
         return "Not on loan"
     renewed = days_left | {title: days_left[title] + 14}
-    return Command(update={"days_left": renewed, "messages": [result("Renewed", runtime)]})
+    return Command(update={"days_left": renewed, "messages": [tool_result("Renewed", runtime)]})
 
 
 # %% check points=1
@@ -453,7 +475,7 @@ def renew(title: str, runtime: ToolRuntime):
     if title not in days_left:
         return "Not on loan"
     renewed = {title: days_left[title] + 14}
-    return Command(update={"days_left": renewed, "messages": [result("Renewed", runtime)]})
+    return Command(update={"days_left": renewed, "messages": [tool_result("Renewed", runtime)]})
 
 
 # %% right differs="Gives `days_left` the reducer `operator.or_`, and writes only the title that changed. This also works when one reply renews two different books."
@@ -488,7 +510,8 @@ timeline(trace(agent, ask("Use Hill. No, use Quay.", branch="Park")), step=2)
 # many calls to make, so **give a reducer to every key that a tool writes**. The writes are merged
 # in the order of the calls. If the last call should win, use a reducer that returns the new value.
 #
-# A *hold* is a reserved book. The next tool's key has a reducer, and the tool allows two holds.
+# A *hold* is a reserved book. The next tool should allow each member two holds. It writes `holds`,
+# which has a reducer.
 
 
 # %% id="holds"
@@ -502,16 +525,23 @@ def hold(title: str, runtime: ToolRuntime):
     count = len(runtime.state["holds"])
     if count >= 2:
         return "Full"
-    return Command(update={"holds": [title], "messages": [result(f"Hold {count + 1}", runtime)]})
+    message = tool_result(f"Hold {count + 1}", runtime)
+    return Command(update={"holds": [title], "messages": [message]})
 
 
 # %% [markdown] exercise="guess_holds" kind="predict" title="Two holds at once"
 # The input's `holds` is `["Emma"]`. In one reply, the model calls `hold` for `"Kim"` and then for
-# `"Dune"`. Fill in the two results, and the final `holds`.
+# `"Dune"`. Replace each `...`: the texts of the two tool messages, and the final `holds`.
 
 # %% starter
 guess_holds = {
-    "messages": [("human", "Both"), ("ai", ""), ("tool", ...), ("tool", ...), ("ai", "Done.")],
+    "messages": [
+        ("human", "Both"),
+        ("ai", ""),
+        ("tool", ...),
+        ("tool", ...),
+        ("ai", "Done."),
+    ],
     "holds": ...,
 }
 
@@ -537,7 +567,7 @@ predicted(trace(hold_agent, ask("Both", holds=["Emma"])), guess_holds)
 # the member now has three.
 #
 # A tool can't see what another call in the same reply writes. Only the reducer gets every write. So
-# a tool should write **its own change**, not a new total that it worked out from the state. A limit
+# a tool should write **its own change**, not a new total that it calculated from the state. A limit
 # needs a check that sees all the calls, for example in the reducer.
 
 # %% [markdown] exercise="borrow_two" kind="repair" title="It crashes on two books"
@@ -564,7 +594,7 @@ def borrow(title: str, runtime: ToolRuntime) -> Command:
         "loans": [*runtime.state["loans"], title],
         "fee": runtime.state["fee"] + 2,
         "latest": title,
-        "messages": [result("Borrowed", runtime)],
+        "messages": [tool_result("Borrowed", runtime)],
     }
     return Command(update=update)
 
@@ -587,7 +617,7 @@ def borrow(title: str, runtime: ToolRuntime) -> Command:
         "loans": [title],
         "fee": 2,
         "latest": title,
-        "messages": [result("Borrowed", runtime)],
+        "messages": [tool_result("Borrowed", runtime)],
     }
     return Command(update=update)
 
@@ -641,7 +671,7 @@ expect(run, {"loans": ["X", "Y", "C", "A", "B", "A"], "fee": 9, "latest": "A"})
 def borrow(title: str, runtime: ToolRuntime) -> Command:
     """Borrow one book, for a fee of 2."""
     loans, fee = [*runtime.state["loans"], title], runtime.state["fee"] + 2
-    messages = [result("Borrowed", runtime)]
+    messages = [tool_result("Borrowed", runtime)]
     return Command(update={"loans": loans, "fee": fee, "latest": title, "messages": messages})
 
 
@@ -649,7 +679,7 @@ def borrow(title: str, runtime: ToolRuntime) -> Command:
 @tool
 def borrow(title: str, runtime: ToolRuntime) -> Command:
     """Borrow one book, for a fee of 2."""
-    fee, messages = runtime.state["fee"] + 2, [result("Borrowed", runtime)]
+    fee, messages = runtime.state["fee"] + 2, [tool_result("Borrowed", runtime)]
     return Command(update={"loans": [title], "fee": fee, "latest": title, "messages": messages})
 
 
@@ -681,7 +711,8 @@ class BorrowState(AgentState):
 #
 # - `order` adds `copies`, which is at least 1, to that title's number.
 # - `cancel` removes the title from `ordered`. If the title is not there, nothing changes.
-# - One reply may have any mix of calls. They take effect in the order of the calls.
+# - One reply may have any mix of calls. They take effect in the order of the calls. You can't make
+#   the model send them one at a time.
 #
 # Answer each call with any text. Don't change the state in place.
 
@@ -719,14 +750,14 @@ class OrderState(AgentState):
 def order(title: str, copies: int, runtime: ToolRuntime) -> Command:
     """Order more copies of a book."""
     change = {"action": "order", "title": title, "copies": copies}
-    return Command(update={"ordered": change, "messages": [result("Ordered", runtime)]})
+    return Command(update={"ordered": change, "messages": [tool_result("Ordered", runtime)]})
 
 
 @tool
 def cancel(title: str, runtime: ToolRuntime) -> Command:
     """Cancel all ordered copies of a book."""
     change = {"action": "cancel", "title": title}
-    return Command(update={"ordered": change, "messages": [result("Cancelled", runtime)]})
+    return Command(update={"ordered": change, "messages": [tool_result("Cancelled", runtime)]})
 
 
 # %% check points=3
@@ -780,7 +811,7 @@ expect(run, {"ordered": {"Ulysses": 6, "Dune": 5}})
 
 # %% [markdown] hint
 # Let each tool write a description of its change, without reading the state. A reducer of your own
-# applies it. The description must tell an order from a cancellation.
+# applies it. The description must say whether it is an order or a cancellation.
 
 
 # %% wrong fails="key:ordered"
@@ -796,7 +827,9 @@ def apply_changes(old: dict, change: dict) -> dict:
 def cancel(title: str, runtime: ToolRuntime) -> Command:
     """Cancel all ordered copies of a book."""
     rest = {name: copies for name, copies in runtime.state["ordered"].items() if name != title}
-    return Command(update={"ordered": Overwrite(rest), "messages": [result("Cancelled", runtime)]})
+    return Command(
+        update={"ordered": Overwrite(rest), "messages": [tool_result("Cancelled", runtime)]}
+    )
 
 
 # %% wrong fails="key:ordered"
@@ -806,7 +839,7 @@ def cancel(title: str, runtime: ToolRuntime):
     if title not in runtime.state["ordered"]:
         return "Not ordered"
     change = {"action": "cancel", "title": title}
-    return Command(update={"ordered": change, "messages": [result("Cancelled", runtime)]})
+    return Command(update={"ordered": change, "messages": [tool_result("Cancelled", runtime)]})
 
 
 # %% wrong fails="mutation"
@@ -833,13 +866,17 @@ def apply_changes(old: dict, changes: dict) -> dict:
 @tool
 def order(title: str, copies: int, runtime: ToolRuntime) -> Command:
     """Order more copies of a book."""
-    return Command(update={"ordered": {title: copies}, "messages": [result("Ordered", runtime)]})
+    return Command(
+        update={"ordered": {title: copies}, "messages": [tool_result("Ordered", runtime)]}
+    )
 
 
 @tool
 def cancel(title: str, runtime: ToolRuntime) -> Command:
     """Cancel all ordered copies of a book."""
-    return Command(update={"ordered": {title: None}, "messages": [result("Cancelled", runtime)]})
+    return Command(
+        update={"ordered": {title: None}, "messages": [tool_result("Cancelled", runtime)]}
+    )
 
 
 # %% [markdown] id="middleware" new_sitting
@@ -856,8 +893,10 @@ def cancel(title: str, runtime: ToolRuntime) -> Command:
 # | `@after_agent` | once, at the end of each turn |
 #
 # Each of these hooks becomes **a node**. It takes `state` and `runtime`, and returns a dict, or
-# `None` for no update. It declares the keys that it needs with its own `state_schema`, and
-# `create_agent` adds them to the agent's state. So you can use it in any agent.
+# `None` for no update. Unlike a tool, it reads the state from `state`, not from `runtime`.
+#
+# A hook declares the keys that it needs with its own `state_schema`, and `create_agent` adds them
+# to the agent's state. So you can use the hook in any agent.
 
 # %% id="middleware-shown"
 from langchain.agents.middleware import after_model, before_agent, before_model
@@ -885,8 +924,8 @@ print(run.visited)
 timeline(run, step=2)
 
 # %% [markdown] id="jumping"
-# A hook can also end the turn, by writing `"end"` to `jump_to`, one of `AgentState`'s own keys. List
-# that target in the decorator's `can_jump_to`. Without it, a `before_model` hook's jump is ignored.
+# A hook can also end the turn. It writes `"end"` to `jump_to`, one of `AgentState`'s own keys. Its
+# decorator must allow that, with `can_jump_to=["end"]`.
 #
 # This model would search forever. The hook stops it after two replies. But look at the second turn.
 
@@ -909,15 +948,29 @@ for text in ["Any books about owls?", "Please try again"]:
     run = trace(agent, ask(text), thread("owls"))
     print("Model calls:", run.visited.count("model"), " replies:", run.state["replies"])
 
-# %% [markdown] exercise="search_limit" kind="build" title="A limit for each turn"
+# %% [markdown] id="jumping-why"
 # In the second turn the model was never called. A middleware's keys are ordinary state, so they
 # carry over between turns, as in lesson 10.
 #
+# The next hook has no `can_jump_to`. Its jump is ignored with no error, and the model is still
+# called.
+
+
+# %% id="jump-ignored"
+@before_model
+def stop_now(state: AgentState, runtime) -> dict:
+    return {"jump_to": "end"}
+
+
+run = trace(create_agent(scripted("Hello."), middleware=[stop_now]), ask("Hello"))
+print(run.visited, [finding.code for finding in run.findings])
+
+# %% [markdown] exercise="search_limit" kind="build" title="A limit for each turn"
 # Make `search_limit`, a list of middleware. The check gives it to an agent that has a checkpointer,
 # several tools, and no `state_schema`.
 #
-# - `turn_searches` is the number of calls to `search` in this turn, and `all_searches` is the number
-#   on the whole thread. Both start at 0. Calls to other tools don't count.
+# - The key `turn_searches` is the number of calls to `search` in this turn. The key `all_searches`
+#   is the number on the whole thread. Both start at 0. Calls to other tools don't count.
 # - Once `turn_searches` is 3 or more, the model is not called again in this turn. The calls that it
 #   has made get their results, and then the turn ends with the AI message `"Too many searches."`.
 
@@ -1020,9 +1073,8 @@ expect(run_turn("e", bees, bees), {"turn_searches": 2, "all_searches": 7})
 # with a `"name"`. If you stop at that point, those calls get no results.
 
 # %% [markdown] hint
-# If `turn_searches` has a reducer that adds, writing 0 doesn't reset it. Lesson 04 has a wrapper
-# that bypasses the reducer. If the model is still called after your last message, look at
-# `can_jump_to`.
+# If `turn_searches` has a reducer that adds, writing 0 doesn't reset it. Lesson 04's `Overwrite`
+# bypasses the reducer. If the model is still called after your last message, look at `can_jump_to`.
 
 
 # %% wrong fails="key:turn_searches"
@@ -1075,6 +1127,8 @@ def count_searches(state: SearchCount, runtime) -> dict:
 
 
 # %% [markdown] id="ready-made"
+# ### Ready-made middleware
+#
 # LangChain has ready-made middleware for common jobs, and some of it has keys too. These may be
 # *private*: the agent's result leaves them out, but the thread still stores them.
 
@@ -1089,9 +1143,10 @@ print("Stored:  ", list(agent.get_state(thread("a")).values))
 # %% [markdown] id="trimming"
 # ## Trimming that keeps calls and results together
 #
-# Tool results make a conversation long, so agents often trim it in a `before_model` hook. But model
-# providers have a rule. **Each tool call must be followed by its result, and each result must have
-# its call.** They refuse a conversation that breaks this rule, often with an HTTP 400 error.
+# Tool results make a conversation long, so agents often trim it in a `before_model` hook. But
+# *providers*, the companies that run the models, have a rule. **Each tool call must be followed by
+# its result, and each result must have its call.** They refuse a conversation that breaks this
+# rule, often with an HTTP 400 error.
 #
 # This hook keeps the last three messages. Here it removes a call, and keeps its result.
 
@@ -1133,8 +1188,8 @@ for size in [3, 2]:
 #
 # Before each call of the model, it should remove old messages from the state:
 #
-# - Remove only whole turns, oldest first. A turn starts at a human message, and so does every
-#   conversation here.
+# - Remove only whole turns, oldest first. A turn starts at a human message. The first message is
+#   always a human message.
 # - Keep as many turns as fit in `keep` messages. `keep` is at least 1.
 # - Always keep all of the current turn, even if it has more than `keep` messages.
 #
@@ -1258,14 +1313,17 @@ def keep_recent(state: WindowState, runtime) -> dict:
 # that `Command`'s `update`**.
 #
 # The parent has not yet seen the AI message that made the call. So the `update` needs the agent's
-# messages as well as the result. `add_messages` goes by id, so it doesn't add the old ones twice.
+# messages as well as the result. `add_messages` compares ids, so it doesn't add the old ones twice.
+#
+# Here the agent `front` hands off to the agent `fines`. A *fine* is the money that a member pays
+# for a late book.
 
 
 # %% id="handoff-shown"
 @tool
 def to_fines(runtime: ToolRuntime) -> Command:
     """Pass the member to the desk that handles fines."""
-    messages = [*runtime.state["messages"], result("Transferred", runtime)]
+    messages = [*runtime.state["messages"], tool_result("Transferred", runtime)]
     return Command(graph=Command.PARENT, goto="fines", update={"messages": messages})
 
 
@@ -1291,31 +1349,33 @@ timeline(trace(two_desks(to_fines, call("to_fines")), ask("What is my fine?")), 
 # result to the parent, and its `goto` starts `fines`, which reads all three.
 
 # %% [markdown] id="handoff-beside"
-# This tool still has a bug. The model may make another call in the same reply as the handoff. That
-# tool may run, but its result never reaches the parent. Its call is left with no answer:
+# `to_fines` still has a bug. The model may make another call in the same reply as the handoff. The
+# other tool may run, but its result and its writes never reach the parent. Its call is left with no
+# answer:
 
 # %% id="handoff-beside-shown"
 desks = two_desks(to_fines, [call("search", words="owls"), call("to_fines")])
 timeline(trace(desks, ask("Any books about owls? And what is my fine?")), step=1)
 
+# %% [markdown] id="handoff-beside-why"
+# With some providers, you can tell the model to make one call at a time. Otherwise, the handoff
+# tool must answer the other calls itself.
+
 # %% [markdown] exercise="transfer" kind="repair" title="What the next agent is missing"
-# With some providers, you can tell the model to make one call at a time. Otherwise, the handoff tool
-# must answer the other calls itself.
-#
 # `transfer` is a handoff tool for `two_desks`. A member chooses a branch and then asks about a fine.
 # After the handoff, the choice is gone. Fix the tool, so that the parent gets:
 #
-# - all of `front`'s messages, and then the result `"Transferred"`;
-# - `front`'s `branch`, if it has one. If not, the key stays unset;
-# - the result `"No result"` for each other call in the same reply. Keep that reply as it is, and give
-#   all its results in the order of its calls.
+# - `front`'s `branch`, if it has one. If not, the key stays unset.
+# - All of `front`'s messages, unchanged.
+# - After those, one `ToolMessage` for each call in the last reply, in the order of the calls. Its
+#   text is `"Transferred"` for the handoff, and `"No result"` for any other call.
 
 
 # %% starter fails="lost-at-border"
 @tool
 def transfer(runtime: ToolRuntime) -> Command:
     """Pass the member to the desk that handles fines."""
-    messages = [runtime.state["messages"][-1], result("Transferred", runtime)]
+    messages = [runtime.state["messages"][-1], tool_result("Transferred", runtime)]
     return Command(graph=Command.PARENT, goto="fines", update={"messages": messages})
 
 
@@ -1378,7 +1438,7 @@ expect(run, {"messages": [("human", "Fine?"), asked, ..., asked, transferred, no
 @tool
 def transfer(runtime: ToolRuntime) -> Command:
     """Pass the member to the desk that handles fines."""
-    update = {"messages": [*runtime.state["messages"], result("Transferred", runtime)]}
+    update = {"messages": [*runtime.state["messages"], tool_result("Transferred", runtime)]}
     if "branch" in runtime.state:
         update["branch"] = runtime.state["branch"]
     return Command(graph=Command.PARENT, goto="fines", update=update)
@@ -1388,7 +1448,7 @@ def transfer(runtime: ToolRuntime) -> Command:
 @tool
 def transfer(runtime: ToolRuntime) -> Command:
     """Pass the member to the desk that handles fines."""
-    messages = [*runtime.state["messages"], result("Transferred", runtime)]
+    messages = [*runtime.state["messages"], tool_result("Transferred", runtime)]
     update = {"messages": messages, "branch": runtime.state.get("branch")}
     return Command(graph=Command.PARENT, goto="fines", update=update)
 
@@ -1400,7 +1460,7 @@ def transfer(runtime: ToolRuntime) -> Command:
     messages = list(runtime.state["messages"])
     for made in messages[-1].tool_calls:
         messages.append(
-            result("Transferred" if made["name"] == "transfer" else "No result", runtime)
+            tool_result("Transferred" if made["name"] == "transfer" else "No result", runtime)
         )
     update = {"messages": messages}
     if "branch" in runtime.state:
@@ -1431,11 +1491,13 @@ desks = two_desks(to_fines, call("to_fines"), saver=InMemorySaver())
 for text in ["What is my fine?", "Can I pay by card?"]:
     print(text, trace(desks, ask(text), thread("a")).visited)
 
-# %% [markdown] exercise="two_agents" kind="build" title="Two agents from nothing"
-# To stay with an agent, the thread must store which agent is active.
-#
-# Finish `new_library`. It returns a `StateGraph` that is **not compiled**, with two agents. Each
-# turn's input has only `messages`.
+# %% [markdown] id="next-turn-why"
+# The second question went to `front` again. To continue with the same agent, store its name in the
+# state, and choose the first node from that.
+
+# %% [markdown] exercise="two_agents" kind="build" title="A front desk and a rooms desk"
+# Finish `new_library`. It returns a `StateGraph` that is **not compiled**, with two agents. Write
+# the schemas and the three tools too. Each turn's input has only `messages`.
 #
 # | Agent's model | Its tools |
 # |---|---|
@@ -1465,7 +1527,7 @@ class RoomsState(AgentState):
 
 
 def hand_off(agent_name: str, runtime: ToolRuntime, **keys) -> Command:
-    messages = [*runtime.state["messages"], result("Transferred", runtime)]
+    messages = [*runtime.state["messages"], tool_result("Transferred", runtime)]
     update = {"messages": messages, "active": agent_name, **keys}
     return Command(graph=Command.PARENT, goto=agent_name, update=update)
 
@@ -1485,7 +1547,7 @@ def to_front(runtime: ToolRuntime) -> Command:
 @tool
 def book_room(room: str, runtime: ToolRuntime) -> Command:
     """Book a study room."""
-    return Command(update={"booked": [room], "messages": [result("Booked", runtime)]})
+    return Command(update={"booked": [room], "messages": [tool_result("Booked", runtime)]})
 
 
 def active_agent(state: LibraryState) -> str:
@@ -1629,7 +1691,7 @@ class RoomsState(AgentState):
 
 # %% wrong fails="key:messages"
 def hand_off(agent_name: str, runtime: ToolRuntime, **keys) -> Command:
-    update = {"messages": [result("Transferred", runtime)], "active": agent_name, **keys}
+    update = {"messages": [tool_result("Transferred", runtime)], "active": agent_name, **keys}
     return Command(graph=Command.PARENT, goto=agent_name, update=update)
 
 
@@ -1640,7 +1702,7 @@ class LibraryState(MessagesState):
 
 
 def hand_off(agent_name: str, runtime: ToolRuntime, **keys) -> Command:
-    messages = [*runtime.state["messages"], result(f"Now at {agent_name}", runtime)]
+    messages = [*runtime.state["messages"], tool_result(f"Now at {agent_name}", runtime)]
     update = {"messages": messages, "at_rooms": agent_name == "rooms", **keys}
     return Command(graph=Command.PARENT, goto=agent_name, update=update)
 

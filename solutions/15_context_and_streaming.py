@@ -2,8 +2,9 @@
 # # 15 · Context and streaming
 #
 # Your graph works in a notebook, and now it must serve real users. Its nodes need each user's API
-# key, so you put the key in the state. A week later, you find every key in your database of
-# checkpoints. Users also complain: they look at an empty screen until the whole run has finished.
+# key, a password for an online service. So you put it in the state. A week later, you find every
+# user's API key in your database of checkpoints. Users also complain: they look at an empty screen
+# until the whole run has finished.
 #
 # This lesson is about what goes into a run besides its state, and what comes out before it ends.
 # By the end you can:
@@ -20,7 +21,8 @@
 # an API key: anyone who can read the checkpoints can read the secret. It is also a problem for a
 # **connection** to a database, which can't be stored at all.
 #
-# The first two functions are from lesson 10. `is_stored` searches everything that a saver holds.
+# The first two functions are from lesson 10. You will use the new parameter, `context_schema`, in
+# the next section. `is_stored` searches everything that a saver holds.
 
 # %% id="tools"
 import operator
@@ -54,7 +56,8 @@ def is_stored(text: str, saver) -> bool:
 
 
 # %% [markdown] id="in-state"
-# This node asks an SQLite database for a user's points. The connection, `db`, is in the state.
+# This node asks an SQLite database for a user's points. You don't need to understand the SQL. The
+# connection, `db`, is in the state, so the run fails before the node starts.
 
 # %% id="in-state-shown"
 import sqlite3
@@ -121,8 +124,8 @@ points_parent.add_node("child", points_builder.compile()).add_edge(START, "child
 print(points_parent.compile().invoke({}, context={"user_id": "u1", "db": db}))
 
 # %% [markdown] id="secrets"
-# The user's id is in the context too. Your application knows who has signed in, and no node's
-# update can change a value of the context.
+# The user's id could be stored, but the context is a good place for it too. It comes from your
+# application, which knows who has signed in. No node's update can change it there.
 #
 # Older code passes such values in the config, under `"configurable"`. Is that safe for a secret? This
 # cell gives a graph the same secret in four ways, and then searches the checkpoints.
@@ -167,8 +170,9 @@ def text_service(api_key: str, text: str) -> str:
 # `remind` runs a graph from `reminder_builder`, and returns its `receipt`. It works, but each
 # customer's API key is stored in the checkpoints. Fix the graph and `remind`:
 #
-# - The graph takes the key from its context, so a call with `context={"api_key": "sk-111"}` works.
-# - `remind` keeps its parameters and its result, and leaves the key in no checkpoint.
+# - The graph takes the API key from its context, so a call with `context={"api_key": "sk-111"}`
+#   works.
+# - `remind` keeps its parameters and its result, and no checkpoint holds the API key.
 
 
 # %% starter fails="value"
@@ -212,7 +216,7 @@ def remind(graph, config: dict, text: str, api_key: str) -> str:
 
 
 # %% check points=2
-case("`remind` returns the receipt for this text and this key")
+case("`remind` returns the receipt for this text and this API key")
 saver = InMemorySaver()
 graph = reminder_builder.compile(checkpointer=saver)
 receipt = remind(graph, thread("a"), "Come at 9", "sk-111")
@@ -220,35 +224,36 @@ expect_value("receipt", receipt, "Sent for the dentist: Come at 9")
 receipt = remind(graph, thread("b"), "Bring the cat", "sk-222")
 expect_value("receipt", receipt, "Sent for the vet: Bring the cat")
 
-case("The key is in no checkpoint")
+case("The API key is in no checkpoint")
 expect_value('is_stored("sk-111", saver)', is_stored("sk-111", saver), False)
 
 case("`remind` runs the graph on the thread that `config` names")
 stored_receipt = graph.get_state(thread("b")).values.get("receipt")
 expect_value("stored_receipt", stored_receipt, "Sent for the vet: Bring the cat")
 
-case("The graph takes the key from a context that is given as a dict")
+case("The graph takes the API key from a context that is given as a dict")
 run = trace(graph, {"text": "Come at 10"}, thread("c"), context={"api_key": "sk-111"})
 expect(run, {"receipt": "Sent for the dentist: Come at 10"})
 
 # %% hidden
-case("`remind` returns the receipt for this text and this key")
+case("`remind` returns the receipt for this text and this API key")
 receipt = remind(graph, thread("d"), "Glasses ready", "sk-333")
 expect_value("receipt", receipt, "Sent for the optician: Glasses ready")
 
-case("The key is in no checkpoint")
+case("The API key is in no checkpoint")
 expect_value('is_stored("sk-333", saver)', is_stored("sk-333", saver), False)
 
-case("The graph takes the key from a context that is given as a dict")
+case("The graph takes the API key from a context that is given as a dict")
 run = trace(graph, {"text": "Closed today"}, thread("e"), context={"api_key": "sk-333"})
 expect(run, {"receipt": "Sent for the optician: Closed today"})
 
 # %% [markdown] hint
-# Follow the key from `remind` to `text_service`. At which places is it part of the input or the state?
+# Follow the API key from `remind` to `text_service`. At which places is it part of the input or the
+# state?
 
 # %% [markdown] hint
-# Go through the three things that a context needs. `lined_up` takes a `context_schema` too. Removing
-# the key from the schema is not enough while it is still in the input.
+# Go through the three things that a context needs. `lined_up` takes a `context_schema` too.
+# Removing `api_key` from the schema is not enough while it is still in the input.
 
 
 # %% wrong fails="value"
@@ -305,8 +310,8 @@ def remind(graph, config: dict, text: str, api_key: str) -> str:
 # %% [markdown] id="one-call"
 # ## How long does a context last?
 #
-# On a thread, every key of the state carries over to the next turn. This graph lets you compare the
-# context with that. A field of the context can have a default, as in any dataclass.
+# On a thread, every key of the state carries over to the next turn. Does the context carry over
+# too? In this context, `language` has a default, as a field of any dataclass can.
 
 
 # %% id="greeter"
@@ -346,6 +351,8 @@ predicted(trace(greeter, {}, thread("a"), context={"name": "Ana"}), guess_contex
 # `Guest`, with the default `"en"`. `name` and `language` are not keys of the state.
 
 # %% [markdown] id="resume"
+# ### Resuming a run
+#
 # **Every call must bring its own context, and resuming is a new call.** Without `context=`,
 # `runtime.context` is `None`. This run pauses, and the caller forgets the context when resuming.
 
@@ -363,12 +370,15 @@ paused = trace(reception, {}, thread("a"), context={"name": "Ana"})
 resumed = trace(reception, Command(resume=True), thread("a"))
 timeline([paused, resumed])
 
+# %% [markdown] id="resume-why"
+# The fix is to pass the context again. But sometimes another person resumes the run, with their own
+# context.
+
 # %% [markdown] exercise="wrong_person" kind="repair" title="The wrong person is paid"
-# Here the fix is to pass the context again. But sometimes another person resumes the run.
-#
-# An employee claims an `amount`, and `claim_builder`'s graph pauses. Later, a manager resumes it with
-# `True` or `False`. Each call has its own caller's `user_id` in the context. After `True`, `outcome`
-# should be like `"50 paid to ana, approved by max"`. After `False`, it should be `"refused by max"`.
+# An employee makes a *claim*: they ask the company to pay them an `amount`. The graph from
+# `claim_builder` then pauses. Later, a manager resumes it with `True` or `False`. Each call has its
+# own caller's `user_id` in the context. After `True`, `outcome` should be like
+# `"50 paid to ana, approved by max"`. After `False`, it should be `"refused by max"`.
 #
 # At present, the money goes to the manager. Fix the graph. Several claims can wait at once, on
 # different threads, and another employee can use a thread later. The program may restart during a
@@ -556,11 +566,12 @@ for day in ["monday", "monday", "friday"]:
 # | Nodes change it, or this thread must remember it. | messages, a draft, who made this claim | the **state** |
 # | Other threads need it too. | a user's preferences, or their total use | the **Store** |
 #
-# The Store keeps its data too, so it is no place for a secret that must not be stored.
+# If a secret must not be stored, don't put it in the Store either.
 
 # %% [markdown] exercise="translator" kind="design" title="A translator with a limit"
-# Make `translator_builder`, a `StateGraph` that is **not compiled**. The check gives it a saver and a
-# Store. Each turn's input is like `{"text": "cat"}`. Each call's context is a dict with two values:
+# Make `translator_builder`, a `StateGraph` that is **not compiled**. The check gives it a saver and
+# a Store. Each turn's input is like `{"text": "cat"}`. Each call's context is a dict with two
+# values:
 #
 # - `user_id`, a string. It must not be in any checkpoint.
 # - `translate`, a function that takes a text and returns its translation. Each call of it costs money.
@@ -572,7 +583,7 @@ for day in ["monday", "monday", "friday"]:
 # | Key | After a turn it holds |
 # |---|---|
 # | `reply` | this turn's translation, or `"limit reached"` |
-# | `translated` | the input texts that were translated on this thread, oldest first, from `[]` |
+# | `translated` | the input texts that were translated on this thread, oldest first; `[]` if there are none |
 
 # %% starter
 # Write the two schemas and the nodes, then add the nodes to a builder.
@@ -748,9 +759,19 @@ for mode in ["values", "updates"]:
 # - **`"values"`** yields the **whole state**: first with the input, then after each step that writes
 #   to it. The reducers have run, so `pages` is 3.
 # - **`"updates"`** yields **what each node wrote**, under the node's name. The reducers have not run on
-#   it, so `pages` is 2. For a node that wrote nothing, the update is `None`.
+#   it, so `pages` is 2.
 #
-# There are two more modes that you will use often. Give a list, and one run yields all of them.
+# For a node that wrote nothing, the update is `None`, even if the node returned `{}`:
+
+# %% id="empty-update"
+idle = lined_up(Login, [do_nothing]).compile()
+for part in idle.stream({}, stream_mode="updates", version="v2"):
+    print(part["type"], part["data"])
+
+# %% [markdown] id="more-modes"
+# You will often use two more modes. `"messages"` yields a model's words, and `"custom"` yields what
+# a node reports about its progress. Each has its own section below. Give a list of modes, and one
+# run yields the parts of all of them.
 
 # %% id="four-modes"
 four_modes = ["values", "updates", "messages", "custom"]
@@ -764,9 +785,10 @@ for part in helpdesk.stream({"pages": 1}, stream_mode=four_modes, version="v2"):
 # runs, and `messages` yields the model's words while `reply` runs.
 
 # %% [markdown] id="older-format"
-# You will also see code without `version="v2"`. There the shape of a part depends on the arguments:
-# only the data for one mode, and a tuple for a list of modes. The default mode is `"updates"`. This
-# lesson always uses `"v2"`, as LangGraph's guide to streaming does.
+# You will also see code without `version="v2"`. It gets an older format, as the next cell shows.
+# With one mode, a part is only the data. With a list of modes, it is a tuple of the mode and the
+# data. The default mode is `"updates"`. The other examples use `"v2"`, as LangGraph's guide to
+# streaming does.
 
 # %% id="older-format-shown"
 print(list(helpdesk.stream({"pages": 1})))
@@ -847,8 +869,8 @@ expect_value("names", names, ["reply", "search"])
 # `state.update(...)` replaces each value. What does LangGraph do with a write to `pages`?
 
 # %% [markdown] hint
-# Don't merge the updates yourself. Another mode yields the merged state, and one run can have several
-# modes. `part["type"]` tells their parts apart.
+# Don't merge the updates yourself. Another mode yields the merged state, and one run can have
+# several modes. `part["type"]` says which mode a part is from.
 
 
 # %% wrong fails="value"
@@ -906,9 +928,12 @@ print("Stored:", is_stored("searching", help_saver))
 print("With invoke:", helpdesk.invoke({"pages": 1}))
 
 # %% [markdown] exercise="upload_progress" kind="build" title="Report each upload"
-# Finish `upload_all`. For each name in `files`, in order, it calls the context's `upload(name)`, which
-# returns a link. Directly **after** each upload, it sends a dict such as `{"done": 1, "total": 3}` to
-# the `custom` stream. Its update has only `links`: the list of the links, in the same order.
+# Finish `upload_all`. For each name in `files`, in order, it calls the context's `upload(name)`,
+# which returns a link. Directly **after** each upload, it sends a dict such as
+# `{"done": 1, "total": 3}` to the `custom` stream. `done` counts the finished uploads, and `total`
+# is the number of names in `files`. A name can be there twice, and is then uploaded twice.
+#
+# The node's update has only `links`: the list of the links, in the same order.
 
 
 # %% starter
@@ -961,6 +986,8 @@ case("Progress is sent directly after each upload")
 expected = ["uploading b", {"done": 1, "total": 2}, "uploading a", {"done": 2, "total": 2}]
 expect_value("stream", streamed(["b", "a"]), expected)
 expect_value("stream", streamed(["c"]), ["uploading c", {"done": 1, "total": 1}])
+expected = ["uploading c", {"done": 1, "total": 2}, "uploading c", {"done": 2, "total": 2}]
+expect_value("stream", streamed(["c", "c"]), expected)
 
 case("With no files, `links` is empty and nothing is sent")
 expect(trace(upload_graph, {"files": []}, context={"upload": upload}), {"links": []})
@@ -996,6 +1023,15 @@ def upload_all(state: Uploads, runtime: Runtime[Server]) -> dict:
     for done, name in enumerate(state["files"]):
         links.append(runtime.context.upload(name))
         runtime.stream_writer({"done": done, "total": len(state["files"])})
+    return {"links": links}
+
+
+# %% wrong fails="value"
+def upload_all(state: Uploads, runtime: Runtime[Server]) -> dict:
+    files, links = state["files"], []
+    for name in files:
+        links.append(runtime.context.upload(name))
+        runtime.stream_writer({"done": files.index(name) + 1, "total": len(files)})
     return {"links": links}
 
 
@@ -1045,25 +1081,41 @@ for part in support.stream(complaint, stream_mode="messages", version="v2"):
     piece, metadata = part["data"]
     print(metadata["langgraph_node"], repr(piece.text))
 
-# %% [markdown] id="subgraphs"
-# The mode doesn't follow the key `messages`. It yields the tokens of **every** model call, so
-# `"billing"` is there too. A piece can have an empty text. If a node returns a message object that was
-# not streamed as tokens, that message comes as one piece.
+# %% [markdown] id="every-model"
+# `"billing"` is there too, although it was never written to the key `messages`. This mode yields
+# the tokens of **every** model call. A piece can have an empty text.
 #
+# A node can also return a message object that was not streamed as tokens. That message comes as one
+# piece:
+
+# %% id="one-piece"
+from langchain.messages import AIMessage
+
+
+def say_closed(state: Support) -> dict:
+    return {"messages": [AIMessage("We are closed today")]}
+
+
+closed = lined_up(Support, [say_closed]).compile()
+for part in closed.stream(complaint, stream_mode="messages", version="v2"):
+    piece, metadata = part["data"]
+    print(metadata["langgraph_node"], repr(piece.text))
+
+# %% [markdown] id="subgraphs"
 # ## Inside a subgraph
 #
-# By default, a stream shows a subgraph as one node. With **`subgraphs=True`**, you also get the parts
-# from inside it. A part's `"ns"`, its *namespace*, says where it came from. It is `()` for the parent.
-# For a subgraph, it has the name of the parent's node and an id.
+# By default, a stream shows a subgraph as one node. With **`subgraphs=True`**, you also get the
+# parts from inside it. A part's `"ns"`, its *namespace*, says where it came from. It is `()` for
+# the parent. For a subgraph, it has the subgraph's node name, here `desk`, and an id. This is not a
+# namespace of the Store.
 
 # %% id="subgraphs-shown"
 website = StateGraph(Help).add_node("desk", helpdesk).add_edge(START, "desk").compile()
 
 for inside in [False, True]:
     print(f"subgraphs={inside}")
-    for part in website.stream(
-        {}, stream_mode=["updates", "custom"], subgraphs=inside, version="v2"
-    ):
+    parts = website.stream({}, stream_mode=["updates", "custom"], subgraphs=inside, version="v2")
+    for part in parts:
         print("  ", part["ns"], part["type"], part["data"])
 
 # %% [markdown] exercise="only_the_answer" kind="repair" title="Two complaints about a chat window"
@@ -1211,7 +1263,6 @@ print("With await:", await pending)
 # | `graph.invoke(...)` | `await graph.ainvoke(...)` |
 # | `for part in graph.stream(...)` | `async for part in graph.astream(...)` |
 # | `trace(...)` | `await atrace(...)`, imported from `statelab` |
-# | `SqliteSaver` | `AsyncSqliteSaver` (`InMemorySaver` works with both) |
 
 
 # %% id="async-nodes-shown"
@@ -1233,11 +1284,27 @@ pricing = lined_up(Priced, [look_up_price, add_packaging]).compile()
 print("ainvoke:", await pricing.ainvoke({"item": "lamp"}))
 async for part in pricing.astream({"item": "lamp"}, stream_mode="updates", version="v2"):
     print("astream:", part["data"])
-print("invoke:", trace(pricing, {"item": "lamp"}).error)
+print("invoke fails:", trace(pricing, {"item": "lamp"}).error)
+
+# %% [markdown] id="async-saver"
+# The saver must support async calls too. `InMemorySaver` does. Lesson 10's `SqliteSaver` doesn't,
+# and its error names the saver to use instead:
+
+# %% id="async-saver-shown"
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from statelab import atrace
+
+with SqliteSaver.from_conn_string(":memory:") as sqlite_saver:
+    for saver in [InMemorySaver(), sqlite_saver]:
+        saved_pricing = lined_up(Priced, [look_up_price]).compile(checkpointer=saver)
+        run = await atrace(saved_pricing, {"item": "lamp"}, thread("a"))
+        print(str(run.error).splitlines()[0] if run.error else run.state)
 
 # %% [markdown] id="blocking"
-# Other coroutines can run only at an `await`. A slow call without one, such as `time.sleep` or a
-# model's `invoke`, **blocks** all of them. So in an async node, write `await model.ainvoke(...)`.
+# An async node lets other coroutines run only while it waits at an `await`. A slow call without
+# `await`, such as `time.sleep` or a model's `invoke`, **blocks** them: they all have to wait. So in
+# an async node, write `await model.ainvoke(...)`.
 #
 # `asyncio.gather` runs several coroutines together. Here it serves two users, first with a node that
 # awaits, and then with one that blocks. Compare the order of the lines.
@@ -1263,10 +1330,11 @@ for waiting_node in [awaits, blocks]:
     shop = lined_up(Priced, [waiting_node]).compile()
     await asyncio.gather(shop.ainvoke({"item": "lamp"}), shop.ainvoke({"item": "rug"}))
 
-# %% [markdown] exercise="go_async" kind="repair" title="No synchronous function provided"
-# `quote_graph` takes an `item` and a `count`. It gets the item's `price` from the subgraph `pricing`.
-# It gets `postage` from `fetch_postage`. Its `total` is `count` times `price`, plus `postage`.
-# `get_quote` is an async function that runs the graph and returns `total`.
+# %% [markdown] exercise="go_async" kind="repair" title="The error 'No synchronous function provided'"
+# A *quote* tells a customer what an order will cost. `quote_graph` takes an `item` and a `count`.
+# It gets the item's `price` from the subgraph `pricing`. It gets `postage` from `fetch_postage`.
+# Its `total` is `count` times `price`, plus `postage`. `get_quote` is an async function that runs
+# the graph and returns `total`.
 #
 # The code was written before `pricing` and `fetch_postage` became async, and now it crashes. Fix it.
 # Keep `fetch_postage` async.
@@ -1358,8 +1426,6 @@ expect_value('await get_quote("table", 4)', get_quote("table", 4), 232)
 
 
 # %% wrong fails="error:TypeError"
-# A notebook cell may await. This line is for the whole file, and here no learner sees it.
-# ruff: noqa: F704
 async def get_postage(state: Quote) -> dict:
     return {"postage": fetch_postage(state["count"])}
 
@@ -1430,8 +1496,9 @@ packed = packing.invoke({"items": ["cup", "pot"]}, print_mode=["updates", "value
 #
 # ### What a stream doesn't show
 #
-# A key that the schema lacks is dropped **before** the stream, so `wieght` is nowhere in the output. To
-# see it, call the node yourself with the state from the line before. It is a plain function.
+# A key that the schema lacks is dropped **before** the stream, so the misspelt `wieght` is nowhere
+# in the output. To see it, call the node yourself with the state from the line before. It is a
+# plain function.
 #
 # Also, a part holds the state's own lists and dicts, not copies. If you collect the parts, a later
 # change in place also changes the earlier parts. So print each part when it comes.
@@ -1488,9 +1555,9 @@ watch(kiosk, {})
 # %% [markdown] id="afterwards"
 # ### When the run is already over
 #
-# A user reports a bug from yesterday, and nobody printed that run. If it had a checkpointer, you can
-# read the thread without running anything again. Each checkpoint has `.tasks`: the nodes that were due
-# to run **from** it. A task has a `.name`, a `.result` with what it wrote, and an `.error`.
+# A user reports a bug from yesterday, and nobody printed that run. If it had a checkpointer, you
+# can read the thread without running anything again. Each checkpoint has `.tasks`: the nodes that
+# were to run **next**. A task has a `.name`, a `.result` with what it wrote, and an `.error`.
 
 
 # %% id="afterwards-shown"
@@ -1509,14 +1576,17 @@ for checkpoint in reversed(list(posting.get_state_history(thread("parcel-1")))):
     for task in checkpoint.tasks:
         print(f"  {task.name}: result {task.result}, error {task.error}")
 
+# %% [markdown] id="afterwards-why"
+# The error is in `stamp`, but the history shows the cause one step earlier: `weigh` wrote no
+# `weight`.
+
 # %% [markdown] exercise="who_wrote" kind="build" title="Who wrote this key?"
-# The error is in `stamp`, but the history shows the cause one step earlier: `weigh` wrote no `weight`.
+# Finish `writes_to`, a function that you can use at work. It returns every write to `key` that the
+# thread's tasks made, **oldest first**, as a list of `(node's name, written value)` tuples. The
+# input counts as a write by `"__start__"`. Within one step, keep the order of `.tasks`.
 #
-# Write a tool that you can use at work. `writes_to` returns every write to `key` that the thread's tasks
-# made, **oldest first**, as a list of `(node's name, written value)` tuples. The input counts as a write
-# by `"__start__"`. Within one step, keep the order of `.tasks`.
-#
-# A task that failed or is paused has written nothing. Don't run the graph, and don't use statelab.
+# A write of `0` or `None` counts too. A task that failed or is paused has written nothing. Don't
+# run the graph, and don't use statelab.
 
 
 # %% starter
@@ -1557,6 +1627,11 @@ case("Every turn counts, and so does an input of 0")
 game.invoke({"points": 0}, thread("a"))
 expected = [("goal", 3), ("bonus", 2), ("__start__", 0), ("goal", 3), ("bonus", 2)]
 expect_value("writes", writes_to(game, thread("a"), "points"), expected)
+
+case("A write of `None` counts")
+game.invoke({"note": None}, thread("n"))
+expected = [("__start__", None), ("comment", "good")]
+expect_value("writes", writes_to(game, thread("n"), "note"), expected)
 
 case("Writes in one step keep the order of `.tasks`")
 builder = StateGraph(Score)
@@ -1621,6 +1696,13 @@ def writes_to(graph, config: dict, key: str) -> list:
     return [(task.name, task.result[key]) for task in tasks[::-1] if key in (task.result or {})]
 
 
+# %% wrong fails="value"
+def writes_to(graph, config: dict, key: str) -> list:
+    tasks = [task for past in list(graph.get_state_history(config))[::-1] for task in past.tasks]
+    writes = [(task.name, (task.result or {}).get(key)) for task in tasks]
+    return [(name, value) for name, value in writes if value is not None]
+
+
 # %% right differs="Reads the history newest first, as it comes, and puts each step's writes in front of those that it already has."
 def writes_to(graph, config: dict, key: str) -> list:
     writes = []
@@ -1631,11 +1713,12 @@ def writes_to(graph, config: dict, key: str) -> list:
 
 
 # %% [markdown] exercise="no_statelab" kind="repair" title="Three bugs, and no timeline"
-# This check calls `bookshop.invoke` and only compares values. It gives no findings and no timeline. Find
-# the three bugs with `print_mode` or `watch` and the table above, and fix them.
+# This check calls `bookshop.invoke` and only compares values. It gives no findings and no timeline.
+# Find the three bugs with `print_mode` or `watch` and the table of causes in "Debugging with
+# LangGraph alone". Then fix them.
 #
-# The input has `prices`, with one price for each book. With three or more books, the cheapest is free.
-# Delivery costs 4 if the books cost less than 30 after that offer. In the result:
+# The input has `prices`, with one price for each book. With three or more books, one book is free:
+# the cheapest. Delivery costs 4 if the books cost less than 30 after that offer. In the result:
 #
 # | Key | It holds |
 # |---|---|
