@@ -58,7 +58,7 @@ FOUND = {
     "six_shops_counted_for_three": "resent-values.sent",
     "standard_toppings_missing": "ignored-default",
     "timetable_call_missing_from_history": "broken-conversation.orphan",
-    "two_helpers_at_once_crash": "parallel-write.unchanged",
+    "two_helpers_at_once_crash": "parallel-write.tools-unchanged",
     "two_requests_at_once_are_refused": "broken-conversation.handoff",
     "two_requests_break_handover": "broken-conversation.handoff",
     "two_tasters_crash": "parallel-write",

@@ -25,7 +25,7 @@ _REFUSED_WITH = {
 }
 
 
-@advises("broken-conversation", "05_messages_state")
+@advises("broken-conversation", "14_tools_and_agent_state")
 def broken_exchange(scene: Scene) -> Iterator[Finding]:
     """What a model was given counts most. A graph may mend its state's flaws on the way there."""
     told: set[Flaw] = set()

@@ -6,6 +6,7 @@ from statelab.diagnosis.finding import Finding, advises
 from statelab.diagnosis.items import (
     CLEARING,
     LOGS,
+    RESETTING,
     SHORTENING,
     id_of,
     is_empty,
@@ -66,8 +67,10 @@ def _cleared_nothing(scene: Scene, merge: Merge) -> Iterator[Finding]:
     is_chat = isinstance(merge.old, list) and is_message(merge.old[0])
     # A node whose every write of the key is the same empty literal has nothing else in mind.
     always = key in access.constants and not merge.task.sent and merge.value is not None
-    if node == EDITOR or has_word(node, CLEARING):
-        certain = not access.returns_state and (key in access.constants or key not in access.writes)
+    if node == EDITOR:
+        certain = True
+    elif has_word(node, CLEARING):
+        certain = _is_meant_to_clear(scene, merge)
     elif node == START:
         certain = scene.parent is None and bool(later) and merge.value is not None
         certain &= not (is_chat or has_word(key, LOGS))
@@ -77,6 +80,24 @@ def _cleared_nothing(scene: Scene, merge: Merge) -> Iterator[Finding]:
         certain = always and not is_chat and (bool(later) or key in access.reads)
     entry = "not-cleared.input" if node == START else "not-cleared"
     yield merge.finding(entry, certain=certain, **_words(merge))
+
+
+def _is_meant_to_clear(scene: Scene, merge: Merge) -> bool:
+    """A node with such a name may also work out what to remove, and find nothing this time."""
+    key, node, access = merge.key.name, merge.task.node, scene.access(merge.task)
+    if access.returns_state or (key in access.writes and key not in access.constants):
+        return False
+    if key in access.constants and access.writes_known:
+        return True
+    # The source doesn't show all that it writes, as with a middleware's hook.
+    may_list_removals = isinstance(merge.value, list | dict) and not _is_operator(merge)
+    is_always_empty = all(is_empty(m.value) for m in scene.writes_to(key) if m.task.node == node)
+    return has_word(node, RESETTING) and is_always_empty and not may_list_removals
+
+
+def _is_operator(merge: Merge) -> bool:
+    """Whether the reducer is one of Python's own, to which no value means "remove"."""
+    return str(merge.key.reducer).startswith("operator.")
 
 
 def _removed_nothing(scene: Scene, merge: Merge) -> Iterator[Finding]:
@@ -124,8 +145,46 @@ def _did_not_arrive(scene: Scene, merge: Merge) -> Iterator[Finding]:
         always = all(m.value and not m.new for m in scene.writes_to(key.name))
         certain = is_extreme and always and not scene.recording.continued
         yield merge.finding("started-empty.stuck", certain=certain, **_words(merge))
+    elif any(other != value for other in _values_in_step(merge)):
+        return  # another write may have undone this one, after the reducer had applied it
     elif is_scalar or missing_from(merge.new, value):
         yield merge.finding("lost-write", certain=False, **_words(merge))
+
+
+def _values_in_step(merge: Merge) -> list[Snapshot]:
+    return [write.whole(merge.before) for _, write in merge.step.writes_to(merge.key.name)]
+
+
+def _applied_in_turn(merge: Merge) -> set[str]:
+    """The entries of a dict whose writes in this step may all have applied, though one of them
+    equals the outcome: one may be an order to remove, such as `None`, or they add up to it."""
+    if _is_operator(merge) or not is_record(merge.new):
+        return set()
+    written: dict[str, list[Snapshot]] = {}
+    for record in filter(is_record, _values_in_step(merge)):
+        for entry, item in record.items():
+            written.setdefault(entry, []).append(item)
+    old = merge.old if is_record(merge.old) else {}
+    held = {kind_of(item) for item in (*old.values(), *merge.new.values())}
+    applied = set()
+    for entry, items in written.items():
+        kinds, terms = set(map(kind_of, items)), [old.get(entry, 0), *items]
+        may_remove = bool(kinds - held) and (len(kinds) > 1 or kinds == {"None"} or entry in old)
+        are_numbers = all(type(term) in (int, float) for term in terms)
+        if may_remove or (are_numbers and sum(terms) == merge.new.get(entry, 0)):
+            applied.add(entry)
+    return applied
+
+
+def _meant_to_stay(merge: Merge) -> Snapshot:
+    """The part of the write that should be in the key after the step."""
+    value = merge.value
+    if is_record(value):
+        applied = _applied_in_turn(merge)
+        return {entry: item for entry, item in value.items() if entry not in applied}
+    if isinstance(value, list) and merge.key.reducer == "add_messages":
+        return [item for item in value if not is_removal(item)]
+    return value
 
 
 def _lost_to_sibling(merge: Merge) -> Iterator[Finding]:
@@ -133,6 +192,7 @@ def _lost_to_sibling(merge: Merge) -> Iterator[Finding]:
     name, value, old = merge.key.name, merge.value, merge.old
     if value == old:
         return
+    value = _meant_to_stay(merge)
     for task, write in merge.step.writes_to(name):
         if write is merge.write:
             continue

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from statelab.diagnosis.finding import Finding, finds, rules_in
-from statelab.diagnosis.items import is_message
-from statelab.diagnosis.scene import Merge, Scene, brief, finding
+from statelab.diagnosis.items import CLEARING, is_message
+from statelab.diagnosis.scene import Merge, Scene, brief, finding, has_word
 from statelab.recording.model import START, Recording, Snapshot
 from statelab.recording.snapshots import tag_of
 
@@ -89,6 +89,19 @@ def _not_shortened(miss: Miss, merges: list[Merge]) -> Iterator[Finding]:
             yield _finding_at("not-trimmed" if messages else "not-trimmed.list", merge)
 
 
+@finds("not-cleared", "04_reducer_patterns")
+def _not_zeroed(miss: Miss, merges: list[Merge]) -> Iterator[Finding]:
+    for merge in filter(_adds_zero, merges):
+        final = merges[-1].new
+        is_reset = has_word(merge.task.node, CLEARING) and type(final) in (int, float)
+        if is_reset and miss.is_expected(final - merge.old):
+            yield _finding_at("not-cleared", merge, value=brief(merge.value))
+
+
+def _adds_zero(merge: Merge) -> bool:
+    return type(merge.old) in (int, float) and merge.value == 0 != merge.old == merge.new
+
+
 @finds("left-over", "10_checkpoints")
 def _left_over(miss: Miss, merges: list[Merge]) -> Iterator[Finding]:
     recording, key, expected = miss.recording, miss.key, miss.expected
@@ -147,6 +160,26 @@ def _text(item: Snapshot) -> Snapshot:
     if tag_of(item) == "message":
         return item["content"]
     return item["items"][1] if tag_of(item) == "tuple" and len(item["items"]) == 2 else item
+
+
+@finds("resent-values", "03_reducers")
+def _totals_sent(miss: Miss, merges: list[Merge]) -> Iterator[Finding]:
+    """The key would be as expected, had a node written only the difference from what it held."""
+    if not all(m.key.reducer and type(m.value) in (int, float) for m in merges):
+        return
+    scene = Scene(miss.recording)
+    for node in dict.fromkeys(merge.task.node for merge in merges if merge.task.node != START):
+        own = [m for m in merges if m.task.node == node and not m.write.overwrite]
+        added = [m for m in own if type(m.old) in (int, float) and m.old]
+        if not added or any(m.new != m.old + m.value for m in added):
+            continue
+        if any(_adds_zero(m) and m.task.node != node for m in merges):
+            continue  # a reset that failed would explain it as well
+        first, final = added[0], merges[-1].new
+        access = scene.access(first.task)
+        may_read = miss.key in access.reads or not access.reads_known
+        if may_read and first.value and miss.is_expected(final - sum(m.old for m in added)):
+            yield _finding_at("resent-values.total", first, value=first.value, new=first.new)
 
 
 @finds("accumulated", "03_reducers")

@@ -5,6 +5,7 @@ from statelab.recording.snapshots import tag_of
 
 # How the names of nodes start that are there to empty a key, or to make it shorter.
 CLEARING = "reset clear clean wipe flush forget purge empty restart drain"
+RESETTING = "reset clear wipe empty restart"  # those of them that mean all of it
 SHORTENING = "trim filter prune dedup rerank truncat compact remove delete drop window sort shorten"
 REPLYING = "agent assistant bot chat llm model reply respond answer generate"
 LOGS = "history log memor event audit"  # and those of keys that are meant only to grow

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, finds
 from statelab.diagnosis.scene import Merge, Scene, Words, brief, finding, join_names, node_label
-from statelab.recording.model import START, Snapshot
+from statelab.recording.model import START, Snapshot, Task
 from statelab.recording.snapshots import tag_of
 
 _CONVERSATION_WORDS = ("history", "conversation")
@@ -29,6 +29,12 @@ def parallel_write(scene: Scene) -> Iterator[Finding]:
             ]
             if unchanged and not key.reducer:
                 variant = "parallel-write.unchanged"
+            tasks = [task for task, _ in writes]
+            if tools := _tools_behind(scene, key.name, tasks):
+                kind = "-overwrite" if key.reducer else "-unchanged" if unchanged else ""
+                variant = f"parallel-write.tools{kind}"
+            elif variant == "parallel-write" and _are_workers(tasks):
+                variant = "parallel-write.sent"
             values = ", ".join(
                 f"`{node_label(task.node)}` → `{brief(write.whole(before))}`"
                 for task, write in writes
@@ -41,7 +47,26 @@ def parallel_write(scene: Scene) -> Iterator[Finding]:
                 nodes,
                 values=values,
                 idle=join_names(dict.fromkeys(unchanged)),
+                tools=join_names(tools),
+                written=", ".join(f"`{brief(write.whole(before))}`" for _, write in writes),
             )
+
+
+def _tools_behind(scene: Scene, key: str, writers: list[Task]) -> list[str]:
+    """The tools that wrote the key, if one `ToolNode` made every write. `writers` has a task for
+    each write. Where the tools aren't known, or a wrapper of theirs wrote, it is the node."""
+    node = scene.shape.node(writers[0].node)
+    if not (node and node.tools) or any(task.node != node.name for task in writers):
+        return []
+    tasks = {id(task): task for task in writers}.values()
+    names = [use.name for task in tasks for use in task.tools if key in use.updates]
+    return sorted(set(names)) if len(names) == len(writers) else [node.name]
+
+
+def _are_workers(tasks: list[Task]) -> bool:
+    """Whether each is another run of one node, started by a `Send`."""
+    is_one_node = len({task.node for task in tasks}) == 1
+    return is_one_node and all(task.sent for task in tasks) and len(set(map(id, tasks))) > 1
 
 
 @finds("ignored-reducer", "04_reducer_patterns")

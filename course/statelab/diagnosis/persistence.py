@@ -29,7 +29,7 @@ def swallowed_interrupt(scene: Scene) -> Iterator[Finding]:
             yield finding("swallowed-interrupt", step, None, [task.node])
 
 
-@finds("unserializable", "10_checkpoints")
+@finds("unserializable", "16_failure_and_recovery")
 def unserializable(scene: Scene) -> Iterator[Finding]:
     firsts = {one.key: one for one in scene.recording.unstorable}
     for key in scene.recording.unserializable:
@@ -62,7 +62,7 @@ def paused_for_good(scene: Scene) -> Iterator[Finding]:
         yield finding("no-checkpointer.paused", *where, certain=False)
 
 
-@advises("changed-by-checkpoint", "10_checkpoints")
+@advises("changed-by-checkpoint", "16_failure_and_recovery")
 def changed_by_checkpoint(scene: Scene) -> Iterator[Finding]:
     recording = scene.recording
     for change in recording.arrival.altered if recording.arrival else ():

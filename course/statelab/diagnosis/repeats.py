@@ -88,8 +88,10 @@ def resent_values(scene: Scene) -> Iterator[Finding]:
             yield merge.finding(entry, old=brief(merge.old))
         elif not habit and (key in access.reads or not access.reads_known):
             if isinstance(merge.old, int | float):
-                words = {"old": merge.old, "value": merge.value, "new": merge.new}
-                yield merge.finding("resent-values.total", certain=False, **words)
+                # Any amount looks like a total. Without the source's word, `intentions` decides.
+                if key in access.builds_on:
+                    words = {"old": merge.old, "value": merge.value, "new": merge.new}
+                    yield merge.finding("resent-values.total", certain=False, **words)
             else:
                 certain = merge.value != merge.old or len(merge.old) > 1
                 yield merge.finding("resent-values", certain=certain, old=brief(merge.old))

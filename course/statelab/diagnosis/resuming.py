@@ -188,7 +188,7 @@ def _only_says_go_on(answer: Snapshot) -> bool:
     return all(map(_only_says_go_on, answer.values())) if is_record(answer) else answer is not False
 
 
-@advises("repeated-work", "10_checkpoints")
+@advises("repeated-work", "16_failure_and_recovery")
 def repeated_work(scene: Scene) -> Iterator[Finding]:
     """A resumed node runs again from its first line. That does harm if the second time differs."""
     for step, task in scene.tasks():

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises, finds
 from statelab.diagnosis.scene import Scene, Words, brief, closest_name, finding, join_names
-from statelab.recording.model import END, START, Step
+from statelab.recording.model import END, START, Step, Task
+
+# How the names start of the nodes that LangGraph makes of error handlers. No edge leads to one.
+_HANDLERS = ("__error_handler__", "__default_error_handler__")
 
 
 @finds("repeated-join", "09_parallel_writes")
@@ -140,7 +143,8 @@ def no_way_to_a_node(scene: Scene) -> Iterator[Finding]:
     tasks = [task for _, task in scene.tasks()]
     if any(task.children or not all(map(shape.node, task.next)) for task in tasks):
         return
-    reached = shape.reached_from({START, *(task.node for task in tasks)})
+    handlers = [node.name for node in shape.nodes if node.name.startswith(_HANDLERS)]
+    reached = shape.reached_from({START, *handlers, *(task.node for task in tasks)})
     for node in (node for node in shape.nodes if node.name not in reached and not scene.parent):
         if unset := [key for key in node.access.writes if key not in scene.final]:
             yield finding(
@@ -149,11 +153,42 @@ def no_way_to_a_node(scene: Scene) -> Iterator[Finding]:
             return
 
 
+@advises("unknown-route")
+def ended_by_a_handler(scene: Scene) -> Iterator[Finding]:
+    """A node's error was handled, and its path ended there. That may be all that was wanted."""
+    if scene.recording.ending != "done" or scene.recording.resumed:
+        return
+    ran = {task.node for _, task in scene.tasks()}
+    for step, task in scene.tasks():
+        if not task.error:
+            continue
+        handlers = [other for other in step.tasks if other.node.startswith(_HANDLERS)]
+        if not handlers or not all(_only_updates(scene, handler) for handler in handlers):
+            continue
+        for edge in scene.shape.edges:
+            target = scene.shape.node(edge.target)
+            if edge.source == task.node and edge.kind == "direct" and target:
+                for key in target.access.writes if target.name not in ran else ():
+                    where = step, key, [task.node, target.name]
+                    yield finding(
+                        "unknown-route.handled", *where, certain=False, target=target.name
+                    )
+
+
+def _only_updates(scene: Scene, handler: Task) -> bool:
+    """A `goto` to END leaves no trace in the run, so the source must show that there is none."""
+    has_goto = any(edge.source == handler.node for edge in scene.shape.edges)
+    went_on = handler.next or handler.error or handler.to_parent
+    return scene.access(handler).writes_known and not (has_goto or went_on)
+
+
 @advises("endless-loop")
 def too_long_for_the_limit(scene: Scene) -> Iterator[Finding]:
     steps = scene.recording.steps
     if scene.recording.ending == "limit" and not _last_cycle(steps):
-        yield finding("endless-loop.no-cycle", steps[-1], steps=len(steps) - 1)
+        waiting = scene.recording.waiting
+        entry = "endless-loop.no-cycle" if waiting else "endless-loop.finished"
+        yield finding(entry, steps[-1], steps=len(steps) - 1, waiting=join_names(waiting))
 
 
 @finds("endless-loop", "02_partial_updates")
@@ -172,7 +207,8 @@ def endless_loop(scene: Scene) -> Iterator[Finding]:
     if fixed >= set(nodes):
         variant = "no-exit"
     yield finding(
-        f"endless-loop.{variant}",
+        # With nothing waiting, the way out was chosen in the last step that the limit allows.
+        f"endless-loop.{variant if scene.recording.waiting else 'finished'}",
         cycle[0],
         (watched or still)[0] if variant in ("stuck", "still") else None,
         nodes,
