@@ -91,7 +91,7 @@ def with_retries(node):
 reset_airline([ConnectionError("no connection"), ConnectionError("no connection")])
 retried = trace(with_retries(get_price), {"city": "Oslo"})
 print("Calls:", calls)
-timeline(retried)
+timeline(retried, step=1)
 
 # %% [markdown] id="which-errors"
 # There were three calls, but only one step and one write. A failed attempt returns no update.
@@ -268,8 +268,9 @@ def new_fare_graph():
 # is a function that LangGraph runs when a node has failed and will not be retried. It gets the state
 # and returns an update, as a node does.
 #
-# Give it a second parameter, `error: NodeError`. Then `error.node` is the node's name, and
-# `error.error` is what the node raised. The timeline shows the handler as `__error_handler__get_price`.
+# To get the error, give it a second parameter, `error: NodeError`. LangGraph needs both this name
+# and this type annotation. Then `error.node` is the node's name, and `error.error` is what the node
+# raised. The timeline shows the handler as `__error_handler__get_price`.
 
 # %% id="handler-shown"
 from langgraph.errors import NodeError
@@ -296,7 +297,7 @@ def with_handler(handler, nodes_after: list):
 reset_airline([ConnectionError("down")] * 5)
 handled = trace(with_handler(record_failure, []), {"city": "Oslo"})
 print("Attempts:", len(calls))
-timeline(handled)
+timeline(handled, step=1)
 
 # %% [markdown] exercise="guess_handled" kind="predict" title="After the handler"
 # `with_handler(record_failure, [make_offer])` also has an edge from `get_price` to `make_offer`. The
@@ -318,14 +319,15 @@ predicted(trace(with_handler(record_failure, [make_offer]), {"city": "Rome"}), g
 # the handler runs once, after the last attempt.
 
 # %% [markdown] exercise="usual_price" kind="build" title="Use the usual price"
-# **The edges of a failed node are not followed**, even if it has a handler. To go on, the handler
+# The edges of a failed node are not followed, even if it has a handler. To go on, the handler
 # returns a `Command` with an `update` and a `goto`, as the nodes in lesson 08 did.
 #
 # Finish `use_usual_price`, and make it the error handler of `get_price`. When `get_price` has failed
 # and will not be retried:
 #
 # - `price` is the city's price in `USUAL_PRICES`;
-# - `errors` gets one new entry, the text of the error: `str(...)` gives it;
+# - `errors` gets one new entry, the text of the error that the node raised, such as `"down"`.
+#   `str(...)` gives an error's text;
 # - `make_offer` still runs.
 
 # %% starter
@@ -438,10 +440,12 @@ def new_offer_graph():
 #
 # A call that never answers raises no error, so neither a policy nor a handler can help. With
 # `timeout=seconds`, LangGraph cancels an attempt that takes longer, and raises `NodeTimeoutError`.
-# The default policy does retry this error.
+# The default policy retries this error. It is not a `TimeoutError`, so a `retry_on` of your own
+# must name it too.
 #
 # Only an **async** node (lesson 15) can have a timeout, because Python can cancel a function only
 # where it awaits. `await atrace(...)` is `trace` for a graph with async nodes.
+# `isinstance(value, SomeClass)` says whether a value is of that class.
 
 # %% id="timeout-shown"
 import asyncio
@@ -475,9 +479,9 @@ except ValueError as refusal:
     print(refusal)
 
 # %% [markdown] id="hotels"
-# The limit is for **each attempt**, not for all of them together. `isinstance(value, SomeClass)`
-# says whether a value is of that class. A node that is not async needs the timeout setting of the
-# client that it calls.
+# Three attempts started, because the limit is for **each attempt**. The last line shows that a node
+# that is not async can't have a `timeout`. In such a node, use the timeout setting of the library
+# that calls the service.
 #
 # The next exercise uses this hotel service. It is slow for Lima, and raises an error for a city that it doesn't know.
 
@@ -611,9 +615,12 @@ def new_hotel_search(seconds: float):
 # | record an error, and go on as usual | lesson 07's `safe_node` | followed, if it catches the error |
 # | try again with a changed state, such as a new query | lesson 07's retry loop | part of the loop |
 #
-# An error that a wrapper catches reaches neither the policy nor the handler. That is why lesson 07's
-# final `safe_node` raises an error again if it may be retried. A wrapper must also raise a pause
-# again. A policy and a handler need no such code, because they ignore a pause:
+# An error that a wrapper catches reaches neither the policy nor the handler. So the final
+# `safe_node`, at the end of lesson 07, doesn't catch an error that may still be retried. Give it
+# the same policy as the node, and it records the error of the last attempt.
+#
+# `interrupt` pauses by raising an exception, which a wrapper must not catch either. A policy and a
+# handler need no code for this. Here the node pauses, with no retry and no call of the handler.
 
 
 # %% id="pause-is-no-error"
@@ -692,8 +699,9 @@ timeline([crashed, recovered])
 # On resuming, only the nodes **without** a stored result run again, each from its first line.
 
 # %% [markdown] exercise="guess_again" kind="predict" title="The same input again"
-# This graph runs `plan`, `flight` and `confirm` one after the other, with no `hotel`. Its first run
-# on a thread has the input `{"city": "Rome"}`, and fails in `flight`. The airline then works again.
+# Another graph runs `plan`, `flight` and `confirm` one after the other, with no `hotel`. Its first
+# run on a thread has the input `{"city": "Rome"}`, and fails in `flight`. The airline then works
+# again.
 #
 # The caller sends `{"city": "Rome"}` to that thread again, instead of `None`. What is the whole final state?
 
@@ -715,7 +723,9 @@ predicted(trace(one_by_one, {"city": "Rome"}, thread("a")), guess_again)
 
 # %% [markdown] id="handler-is-final"
 # Resuming is different with an error handler. If a node's error has gone to its handler, the node
-# does **not** run again on resuming, even if the handler raised an error too. So give no handler to a node that you want to resume later.
+# does **not** run again on resuming, even if the handler raised an error too. So give no handler to
+# a node that you want to resume later. Here the resume runs only the handler again, and the airline
+# gets no second call.
 
 
 # %% id="handler-is-final-shown"
@@ -733,17 +743,19 @@ for given in [{"city": "Oslo"}, None]:
 # %% [markdown] id="durability"
 # ### When is a checkpoint stored?
 #
-# After an error, LangGraph still has time to store its work. A process that is killed has none. What
-# is left then depends on `durability`, an argument of `invoke` and `stream`.
+# After an error, LangGraph still has time to store its work. If the process is killed, there is no
+# time, and an `InMemorySaver` loses everything. What a saver with a database keeps depends on
+# `durability`, an argument of `invoke` and `stream`.
 #
 # | `durability=` | A step's checkpoint is stored | If the process is killed |
 # |---|---|---|
 # | `"sync"` | before the next step starts | every finished step is kept |
 # | `"async"`, the default | while the next step runs | the latest finished steps may be lost |
-# | `"exit"` | not at all: only the last state is, when the run ends, fails or pauses | the whole run is lost |
+# | `"exit"` | only for the last state, when the run ends, fails or pauses | the whole run is lost |
 #
-# `"sync"` waits the most, and `"exit"` writes the least. The names have nothing to do with async
-# nodes. In this cell, the last node looks at what is stored while it runs.
+# `"sync"` is the safest, but the run waits for the saver after each step. `"exit"` stores the
+# least. The names have nothing to do with async nodes. In this cell, the last node looks at what is
+# stored while it runs.
 
 
 # %% id="durability-shown"
@@ -758,14 +770,45 @@ for mode in ["sync", "exit"]:
     watched.invoke({"city": "Oslo"}, thread("a"), durability=mode)
     print("  Checkpoints at the end:", len(list(watched.get_state_history(thread("a")))))
 
-# %% [markdown] exercise="run_job" kind="build" title="Start a job, or finish it"
-# A job queue calls `run_job` again and again, until it returns without an error. Sometimes it calls
-# it once more after that. Each job has its own thread, and its graph has a checkpointer and no pauses.
+# %% [markdown] id="empty-next"
+# A run can also stop after a step's nodes have finished, but before its checkpoint is stored. `.next`
+# leaves out the nodes that have a stored result. So **`.next` can be empty although the run is not
+# finished**. `.tasks` still lists those nodes.
 #
-# Finish `run_job`. It returns the job's final state, and lets an error of the graph through.
+# `FailingSaver` causes this: it fails once, when it should store the checkpoint after `plan`. You
+# don't need to read its code.
+
+
+# %% id="empty-next-shown"
+class FailingSaver(InMemorySaver):
+    has_failed = False
+
+    def put(self, config, checkpoint, metadata, new_versions):
+        if metadata["step"] == 1 and not self.has_failed:
+            self.has_failed = True
+            raise ConnectionError("The database is down")
+        return super().put(config, checkpoint, metadata, new_versions)
+
+
+stopping = lined_up(Trip, [plan, confirm]).compile(checkpointer=FailingSaver())
+try:
+    stopping.invoke({"city": "Oslo"}, thread("a"), durability="sync")
+except ConnectionError:
+    stopped = stopping.get_state(thread("a"))
+    print("Values:", stopped.values)
+    print("Next:", stopped.next, " Tasks:", [task.name for task in stopped.tasks])
+print("After resuming:", stopping.invoke(None, thread("a")))
+
+# %% [markdown] exercise="run_job" kind="build" title="Start a job, or finish it"
+# A *job* is one piece of work for a graph, such as one booking. A program calls `run_job` again and
+# again, until it returns without an error. Sometimes it calls it once more after that. Each job has
+# its own thread, and its graph has a checkpointer and no pauses.
+#
+# Finish `run_job`. It returns the job's final state. If the graph raises an error, it doesn't catch
+# it.
 #
 # - On a new thread, it starts the graph with `request` as the input.
-# - After a failure, it finishes the job. No finished node runs again.
+# - After a failure of a node or of the saver, it finishes the job. No finished node runs again.
 # - For a finished job, it runs no node.
 # - The process may be killed at any time, so each step must be stored before the next one starts.
 
@@ -828,6 +871,11 @@ case("Each step is stored before the next one starts, also on resuming")
 for mode in modes:
     assert mode == "sync", f'The graph ran with `durability="{mode}"`, which can lose a step.'
 
+case("A job is finished also if it stopped before a checkpoint was stored, so `.next` is empty")
+jobs = lined_up(Trip, [plan, book, confirm]).compile(checkpointer=FailingSaver())
+call_job("Oslo", "a")
+expect_value("the result of run_job", call_job("Oslo", "a"), oslo)
+
 # %% hidden
 case("After a failure, the job is finished, and no finished node runs again")
 reset_airline([ConnectionError("down")])
@@ -844,8 +892,9 @@ expect_value("calls", calls, ["Lima", "Lima"])
 # finished one. What is different?
 
 # %% [markdown] hint
-# `.next` is empty both for a new thread and for a finished one, so look at `.values` too. Every
-# `invoke` needs the `durability` argument, because the thread doesn't store it.
+# `.next` can be empty in all three cases, so look at `.values`. On a finished thread, an input of
+# `None` runs no node. Every `invoke` needs the `durability` argument, because the thread doesn't
+# store it.
 
 
 # %% wrong fails="value"
@@ -866,10 +915,18 @@ def run_job(graph, request: dict, config: dict) -> dict:
     return graph.invoke(request, config, durability="sync")
 
 
+# %% wrong fails="value"
+def run_job(graph, request: dict, config: dict) -> dict:
+    snapshot = graph.get_state(config)
+    if snapshot.values and not snapshot.next:
+        return snapshot.values
+    return graph.invoke(None if snapshot.next else request, config, durability="sync")
+
+
 # %% right differs="Has one branch for each of the three cases, and reads a finished job's state without `invoke`. It is longer, but each case is easy to see and to log."
 def run_job(graph, request: dict, config: dict) -> dict:
     snapshot = graph.get_state(config)
-    if snapshot.next:
+    if snapshot.tasks:
         return graph.invoke(None, config, durability="sync")
     if snapshot.values:
         return snapshot.values
@@ -882,9 +939,10 @@ def run_job(graph, request: dict, config: dict) -> dict:
 # A **side effect** is a change outside the state, such as a payment or an email. A retry or a resume
 # runs the node again, and nothing undoes what the first attempt did.
 #
-# A node of its own for the payment is not enough. The bank may take the money, and then its reply may
-# get lost. The node sees only an error. So payment services accept an **idempotency key**: a string that
-# names one payment. If a key comes again, the service doesn't charge again.
+# It helps to put the payment in a separate node, but that node can run again too. The bank may take
+# the money, and then its reply may get lost. The node sees only an error. So payment services
+# accept an **idempotency key**: a string that names one payment. If a key comes again, the service
+# doesn't charge again.
 #
 # This bank works in that way. `uuid4()` makes a new random id each time that it is called.
 
@@ -913,8 +971,8 @@ for payment_key in [first_key, first_key, second_key]:
     print("Charged so far:", list(charges.values()))
 
 # %% [markdown] exercise="charged_twice" kind="repair" title="The customer paid three times"
-# This graph sends a key, but a customer was charged three times for one order. Fix `new_checkout`
-# and its nodes. You may add nodes and keys, and the retry policy must stay.
+# This graph sends an idempotency key, but a customer was charged three times for one order. Fix
+# `new_checkout` and its nodes. You may add nodes and state keys. Keep the retry policy.
 #
 # Each turn is one order, and its input has only an `amount`. Each order must be charged exactly once,
 # also after retries, and after a failed run is resumed. Two orders are two charges, even with the same
@@ -1267,8 +1325,12 @@ timeline([offered, seated])
 # not, because the subgraph went on from its own checkpoint.
 #
 # The finding `repeated-work` reports a change outside the state that was made again, here to
-# `started`. To fix it, move the side effect into an earlier node, or after the pause. You also get this
-# finding if a subgraph starts over. With `checkpointer=False`, a subgraph stores no checkpoints, so it must start over.
+# `started`. To fix it, move the side effect into an earlier node, or after the pause.
+#
+# A subgraph that is compiled with `checkpointer=False` stores no checkpoints. On resuming, it
+# starts again from its first node, and you get this finding too.
+#
+# The next exercise rents cars to customers. These two lists record its side effects.
 
 # %% id="rental-desk"
 texts: list[str] = []  # messages sent to customers
@@ -1278,9 +1340,9 @@ held_cars: list[str] = []  # one entry for each car that is held
 # A customer was asked about car 1 and said yes, but got car 2. They also got the welcome text message twice.
 # Fix the graph that `new_rental_desk` returns.
 #
-# For each rental, one welcome text is sent and one car is held, both **before** the pause. After the
-# resume, `car` is the car that was offered, and `agreed` is the customer's answer. Keep the text and
-# the question as they are.
+# For each rental, one welcome text is sent and one car is held (reserved), both **before** the
+# pause. After the resume, `car` is the car that was offered, and `agreed` is the customer's answer.
+# Keep the text and the question as they are.
 
 
 # %% starter fails="repeated-work"
@@ -1418,8 +1480,9 @@ def new_rental_desk(saver):
 # Within one run, the next node gets a value as it was written. After a resume, or in the next
 # turn, it gets a **copy that was loaded from bytes**. The copy may have another type.
 #
-# `Counter` and `defaultdict` are Python dicts with extra behaviour. For a missing key, a `Counter`
-# gives 0, and a `defaultdict(list)` makes an empty list. This cell stores several values and loads them again.
+# `Counter` and `defaultdict` are Python dicts with extra behaviour. `Counter(["a", "a"])` counts
+# the items, and holds `{"a": 2}`. For a missing key, a `Counter` gives 0, and a `defaultdict(list)`
+# makes an empty list. This cell stores several values and loads them again.
 
 # %% id="given-back-shown"
 from collections import Counter, defaultdict
@@ -1451,8 +1514,8 @@ timeline(counted)
 # A tuple becomes a list, and both special dicts become plain dicts. The finding
 # `changed-by-checkpoint` warns about these two dicts. Such a bug is easy to miss, because a test without a resume passes.
 #
-# Other values can't be stored at all, and the run fails. The finding is `unserializable`. Examples are
-# a connection, a lock, and even the result of a dict's `.keys()`.
+# Some values can't be stored at all, such as a database connection, or even the result of a dict's
+# `.keys()`. Then the run fails, with the finding `unserializable`.
 
 # %% id="unserializable-shown"
 not_stored, _ = store_value(PRICES.keys())
@@ -1466,7 +1529,8 @@ timeline(not_stored)
 # `meals_builder` counts the meals that a group has ordered. It pauses to ask for one late order, and
 # counts that too. It works if the late meal was already ordered by someone, but fails for a new meal. Fix it.
 #
-# `counts` must map each ordered meal to its number, both at the pause and at the end. Don't change it in place.
+# `counts` must say how many of each meal were ordered, both at the pause and at the end. Don't
+# change it in place.
 
 
 # %% starter fails="changed-by-checkpoint"
@@ -1567,12 +1631,16 @@ def add_late_order(state: Meals) -> dict:
 # Old checkpoints are kept. Each time that a list changes, its **whole** value is stored again, not only
 # its new items. So if it grows in each turn, twice as many turns need about four times the space.
 #
-# The object that holds a key's value is called a **channel**. You can choose one in `Annotated`, where
-# a reducer would go. With a `DeltaChannel`, LangGraph stores the writes, and only sometimes the whole
-# value. It rebuilds the value on loading. Its reducer gets the old value and a **list of writes**, and
-# must give the same result however the writes are grouped. `DeltaChannel` is in beta, so its API may change.
+# The object that holds a key's value is called a **channel**. You can choose one in `Annotated`,
+# where a reducer would go. With a `DeltaChannel`, LangGraph stores the writes, and only sometimes
+# the whole value. It rebuilds the value on loading.
 #
-# Each turn here adds 1 KB to `notes`. `":memory:"` opens a SQLite database with no file.
+# This channel's reducer gets the old value and a **list of writes**, as `add_all` does below. The
+# result must be the same whether the writes come in one call or in several. `DeltaChannel` is in
+# beta, so its API may change.
+#
+# Each turn here adds 1 KB to `notes`, and `stored_kb` measures what the saver has stored.
+# `":memory:"` opens a SQLite database with no file.
 
 # %% id="growth-shown"
 from langgraph.channels import DeltaChannel, EphemeralValue, UntrackedValue
@@ -1617,7 +1685,7 @@ for notes_schema in [WholeNotes, DeltaNotes]:
 # | Channel | Nodes can read the value | In checkpoints |
 # |---|---|---|
 # | `UntrackedValue` | until this `invoke` ends, so **not** after a resume | no |
-# | `EphemeralValue` | only in the step after the write | only in the one after the write |
+# | `EphemeralValue` | only in the step after the write | only in the checkpoint of the step that wrote it |
 #
 # In this cell, `fill` writes both kinds, and three nodes print what they get. The run pauses before the third.
 
@@ -1651,8 +1719,9 @@ print("Checkpoints after deleting:", len(list(scratch.get_state_history(thread("
 
 # %% [markdown] id="untracked-input"
 # Use `UntrackedValue` for a large value that a node can fetch again. It doesn't hide a secret that
-# comes in the **input**, because a run's input is stored as it was given. Put a secret or a connection
-# in the runtime context (lesson 15).
+# comes in the **input**, because a run's input is stored as it was given. Put a secret or a
+# connection in the runtime context (lesson 15). This cell finds the input's `1234` in the thread's
+# oldest checkpoint.
 
 # %% id="untracked-input-shown"
 inputs = lined_up(Scratch, [fill]).compile(checkpointer=InMemorySaver())
@@ -1755,8 +1824,8 @@ expect_value("the start of each entry of log", starts, ["710.", "90.."])
 # For each key, ask two questions. For how many steps must nodes be able to read it? Must it be stored?
 
 # %% [markdown] hint
-# `page` is read three steps after its write, and `alert` one step after. For `log`, remember that one
-# channel's reducer gets a list of writes, so `operator.add` doesn't fit it.
+# `page` is read three steps after its write, and `alert` one step after. For `log`, the channel
+# that you need gives its reducer a list of writes, so `operator.add` doesn't work there.
 
 
 # %% wrong fails="error:KeyError"
@@ -1810,9 +1879,12 @@ class Watch(TypedDict):
 # A loop that reaches the recursion limit (lesson 02) raises `GraphRecursionError`, and `invoke` returns
 # nothing. A partial result is often better.
 #
-# Give a key the type `RemainingSteps`, and LangGraph fills it in for each step. You never write it, and
-# it is not in the result. It goes down by 1 with each step, and a router sees the same number as the
-# node before it. To end without an error, **the last node must run while it is still 1 or more**.
+# Give a key the type `RemainingSteps`, and LangGraph fills it in for each step. You never write it,
+# and it is not in the result. It goes down by 1 with each step, and a router sees the same number
+# as the node before it. To end without an error, **the last node must see 1 or more**.
+#
+# So this router continues the loop only above 2: that leaves a step for `improve`, and one for
+# `finish`.
 
 # %% id="remaining-steps-shown"
 from langgraph.managed import RemainingSteps
@@ -1844,18 +1916,20 @@ draft_builder.compile().invoke({"version": 0}, {"recursion_limit": 5})
 
 # %% [markdown] exercise="fare_hunt" kind="build" title="A search that never crashes"
 # Build `fare_hunt`, a compiled graph, from nothing. Its input is like
-# `{"cities": ["Lima", "Rome"], "budget": 100}`, with at least one city. It calls `ask_airline` for the
-# cities in order, **one city in each step**. `prices` lists the prices that it got, from `[]`.
+# `{"cities": ["Lima", "Rome"], "budget": 100}`, with at least one city. It calls `ask_airline` for
+# the cities in order, **one city in each step**. The key `prices` lists the prices that it got, and
+# is `[]` if it got none.
 #
 # A `ConnectionError` is retried, with at most 3 attempts for each city: use `QUICK_RETRY`. The run
-# never fails, for any `recursion_limit` of 5 or more. It ends with the first `outcome` that applies:
+# never fails, for any `recursion_limit` of 5 or more. It stops as soon as a row of this table is
+# true, and sets the key `outcome`. If several rows are true, the first one counts.
 #
 # | `outcome` | When |
 # |---|---|
 # | `"failed"` | A city's call failed, and will not be retried. |
 # | `"found"` | The latest price is at most `budget`. |
 # | `"too expensive"` | All the cities have been asked. |
-# | `"out of steps"` | The limit is near. With a limit of `n`, at least `n - 4` cities must be asked first. |
+# | `"out of steps"` | The recursion limit is near. Don't stop too early: with a limit of `n`, ask at least `n - 4` cities. |
 
 # %% starter
 # Write the schema, the nodes and the router. Then build and compile the graph.
@@ -1957,7 +2031,8 @@ assert len(calls) >= 12, f"With a limit of 16, only {len(calls)} cities were ask
 
 # %% [markdown] hint
 # Start with a loop that ends as `"found"` or `"too expensive"`. The length of `prices` says which
-# city is next. Then add the retries, the handler and the step limit, one at a time.
+# city is next. Then add the step limit and the retries. Add the handler last, because it also hides
+# errors that come from bugs in your node or its router.
 
 # %% [markdown] hint
 # After a handler that returns a dict, no edge is followed, so the loop ends. If a separate node writes

@@ -1,8 +1,9 @@
 # %% [markdown] id="intro" minutes=165 teaches="pytest for nodes, reducers, paths and paused threads, and recording an app"
 # # 17 · Testing graphs
 #
-# A colleague tidies up your graph. They try one input, the answer looks right, and the change is
-# released. A week later you learn that refunds have been paid without approval. No error was raised.
+# A colleague simplifies your graph for refunds. They try one input, the answer looks right, and the
+# change is released. A week later you learn that refunds have been paid without approval. No error
+# was raised.
 #
 # So far, this course's checks have told you when your state was wrong. At work there are no checks
 # until you write them. By the end of this lesson you can:
@@ -23,8 +24,8 @@
 # takes `self` as its first argument. You don't have to use `self`. This course's `run_tests` runs pytest
 # on one class, inside the notebook.
 #
-# A node is a plain function, so a test can call it with a dict. This one gives a point for each full
-# 10 that a customer spends. Members get twice as many.
+# A node is a plain function, so a test can call it with a dict. This one gives a customer a point
+# for every 10 that they spend, so 39 gives 3 points. Members get twice as many.
 
 # %% id="first-test-shown"
 import operator
@@ -56,9 +57,9 @@ run_tests(TestFirst)
 # A test that passes tells you little. You also need to know that it **fails when the code is
 # wrong**. So we run the same tests on several versions of the node.
 #
-# A test asks for what it needs by naming an argument, here `node`. pytest looks for a **fixture**
-# with that name, and passes its value in. Each keyword that you give to `run_tests` becomes a fixture.
-# This time, the tests get a version with a bug.
+# A **fixture** is a value with a name, which pytest gives to each test that has an argument of that
+# name. Each keyword argument of `run_tests` becomes a fixture. Here `node=forgets_members` makes
+# the fixture `node`, so both tests get a version with a bug.
 
 
 # %% id="fixtures-shown"
@@ -93,7 +94,9 @@ run_tests(TestPoints, node=forgets_members)
 # twice: from first to last, then from last to first. `expect_catch` runs them on a broken version.
 #
 # - Write as many tests as you like, inside the exercise's class. Tests outside it are not run.
-# - Every test must run and pass on the right versions. A skipped test is not accepted.
+# - Call the fixture, such as `node`. A test that calls the lesson's function by its own name never
+#   gets a broken version, so it catches nothing.
+# - Every test must run and pass on the right versions. Don't tell pytest to skip one.
 # - Work from the rules in the exercise, before you read the broken versions in its check. At work,
 #   nobody shows you the bugs first.
 
@@ -251,7 +254,7 @@ class TestMorePoints:
 run_tests(TestMorePoints, node=add_points)
 
 # %% [markdown] id="routers"
-# A router is a plain function too. This one decides who handles an expense claim.
+# A router is a plain function too. This one decides who approves a payment.
 
 
 # %% id="claims"
@@ -445,9 +448,11 @@ class TestBestScores:
 run_tests(TestBestScores, reducer=operator.or_)
 
 # %% [markdown] id="only-the-rules"
-# Test only what the rules say. A test that needs more, such as an order that nobody asked for, fails
-# when a colleague makes a correct change. People soon ignore tests that give such false
-# alarms. The next reducer has no rule about order.
+# That failure is a real bug: `operator.or_` keeps a player's last score, not the best one.
+#
+# But test only what the rules say. The next reducer may return its items in any order. A test that
+# expects one order could fail after a correct change. People soon ignore tests that give such false
+# alarms.
 
 
 # %% id="tags"
@@ -614,8 +619,8 @@ class TestTags:
 # them in order. `trace` doesn't raise the graph's errors, so also test that `run.error` is `None`.
 # `expect(run, visited=[...])` tests both, and explains a failure.
 #
-# This graph should review a comment that has a link, before it is published. The graph is in the
-# fixture `graph`.
+# This graph should review a comment that has a link, before it is published. The tests get a broken
+# version, `never_reviews`, as the fixture `graph`.
 
 
 # %% id="paths-shown"
@@ -795,8 +800,9 @@ class TestPaths:
 # the key in the same step. So for each key with a reducer, **find an input that makes several nodes
 # write it**. `audit` lists the writers, and the router tells you when they run together.
 #
-# Parallel writes are merged in the order of the nodes' names. Renaming a node can change that order,
-# so a test should not rely on it. This graph works out the extra fees for a parcel.
+# When edges start nodes in parallel, their writes are merged in the order of the nodes' names.
+# Renaming a node can change that order, so a test should not rely on it. This graph calculates the
+# extra fees for a parcel.
 
 # %% id="parcels"
 from statelab import audit
@@ -973,11 +979,12 @@ class TestFees:
 #
 # Tests often need the same preparation. Put it in a function with the decorator `@pytest.fixture`,
 # inside the class. A test that has an argument with that function's name gets what the function
-# returns. pytest calls the function **again for each test**, so each test gets a new value. A fixture
-# can ask for other fixtures in the same way.
+# returns. Use that argument, such as `order`, and not `self.order`. pytest calls the function
+# **again for each test**, so each test gets a new value. A fixture can ask for other fixtures in
+# the same way.
 #
-# In a fixture, only prepare. pytest reports an error there as `ERROR`, not `FAILED`, and the checks
-# don't count it as catching a bug.
+# Keep each `assert` in a test, not in a fixture. pytest reports an error in a fixture as `ERROR`,
+# not `FAILED`, and the checks don't count it as catching a bug.
 
 
 # %% id="own-fixtures-shown"
@@ -997,8 +1004,8 @@ class TestOrder:
 run_tests(TestOrder, spent=40)
 
 # %% [markdown] id="baskets"
-# This matters most for a graph with a checkpointer, because it remembers. The next graph keeps a
-# shopping basket on each thread.
+# A new value for each test matters most with a checkpointer, because it keeps the state of earlier
+# runs. The next graph keeps a shopping basket on each thread.
 
 
 # %% id="basket"
@@ -1242,9 +1249,9 @@ predicted(trace(skipping, None, thread("2")), guess_middle)
 # not run, and only `measure` did. To test a node, name the one before it.
 
 # %% [markdown] id="refunds"
-# Here is the refund graph from the start of the lesson. `assess` represents a call to a model, which a
-# test must not make. Remember from lesson 10 that a paused run has `"__interrupt__"` in its result, and
-# that `Command(resume=...)` gives the answer.
+# This lesson began with refunds that were paid without approval. Here is a graph for refunds.
+# `assess` represents a call to a model, which a test must not make. Remember from lesson 10 that a
+# paused run has `"__interrupt__"` in its result, and that `Command(resume=...)` gives the answer.
 
 
 # %% id="refund"
@@ -1478,7 +1485,8 @@ class TestRefund:
 #     assert state["items"] == ["tea"]
 # ```
 #
-# Save it in a new folder, open a terminal there, and run one of these commands.
+# Save it in a new folder, open a terminal there, and run one of these commands. In JupyterLab, use
+# **File → New → Terminal**, and go to the folder with `cd`.
 #
 # | Command | What it does | For this file |
 # |---|---|---|
@@ -1503,8 +1511,8 @@ print(shutil.which("pytest", path=sysconfig.get_path("scripts")) or "python -m p
 # `with record() as runs:` records each graph that starts inside the block. `runs` is a list of the same
 # runs that `trace` returns, with `visited`, `findings` and so on.
 #
-# `new_helpdesk` returns a function, `ask`, which is all that the rest of the app sees. Each user's
-# thread keeps the answers that were found, because a search is slow.
+# `new_helpdesk` returns a function, `ask`. The rest of the app calls `ask`, and never gets the
+# graph. Each user's thread keeps the answers that were found, because a search is slow.
 
 # %% id="record-shown"
 from statelab import read_thread, record
@@ -1555,9 +1563,9 @@ timeline(helpdesk_runs)
 # 2. The node `search` doesn't run when a user repeats a question.
 # 3. The run for a new question has no findings.
 #
-# Write tests in `TestHelpdesk` that catch an app that breaks any of them. The fixture `new_app` is a
-# version of `new_helpdesk`: call it to get a new `ask`. A right app may have other nodes besides
-# `search`.
+# Write tests in `TestHelpdesk` that catch an app that breaks any of them. The fixture `new_app` is
+# a version of `new_helpdesk`: call it to get a new `ask`. Every version has the node `search`, but
+# its other nodes may have other names.
 
 
 # %% starter
@@ -1687,8 +1695,11 @@ class TestHelpdesk:
 # has a checkpointer, that thread is still stored. `read_thread(graph, config)` gives a run for each
 # call on it, oldest first. It runs no node and writes nothing.
 #
-# Each run has `steps`. A step has the `nodes` that ran in it, and the `state` after it. Step 0 takes the
-# input. In this wallet, the balance should never be negative, and at the end it looks right.
+# Each run has `steps`. A step has `nodes`, a tuple of the names of the nodes that ran in it, and
+# the `state` after it. Step 0 stores the input.
+#
+# In this wallet, the balance should never be negative. After two turns it looks right, but the
+# steps of the first turn show a bug.
 
 
 # %% id="read-thread-shown"
@@ -1717,7 +1728,7 @@ print("At the end:", wallet.invoke({"top_up": 20, "price": 5}, thread("ann"))["b
 stored_runs = read_thread(wallet, thread("ann"))
 for stored_step in stored_runs[0].steps:
     print(stored_step.number, stored_step.nodes, stored_step.state["balance"])
-timeline(stored_runs)
+timeline(stored_runs, step=3)
 
 # %% [markdown] exercise="find_the_step" kind="build" title="Find the first wrong step"
 # A real thread may have hundreds of turns, so search it with code. Finish `first_overdraft`. It is given
