@@ -8,6 +8,7 @@ on loopback, and removes both. Each student is a thread that makes a browser's A
 
 import json
 import os
+import re
 import statistics
 import sys
 import threading
@@ -56,35 +57,90 @@ def run_cell(channel, source):
             return outputs
 
 
-def work_through(session, server, login):
-    def call(method, path, /, **body):
-        reply = session.request(method, f"{server}/{path}", json=body, timeout=PATIENCE)
-        reply.raise_for_status()
-        return reply.json()
+def call(session, address, /, method="POST", **body):
+    reply = session.request(method, address, json=body, timeout=PATIENCE)
+    reply.raise_for_status()
+    return reply.json()
 
-    notebook = answered_notebook(LESSON, {each.id: each.answer for each in LESSON.exercises})
-    notebook.metadata["written_by"] = login
-    opened = call(
-        "POST", "api/sessions", path=NOTEBOOK, type="notebook", kernel={"name": "python3"}
-    )
+
+def open_kernel(session, server):
+    kernel = {"name": "python3"}
+    opened = call(session, f"{server}/api/sessions", path=NOTEBOOK, type="notebook", kernel=kernel)
     address = f"{server}/api/kernels/{opened['kernel']['id']}/channels"
     cookies = session.prepare_request(requests.Request("GET", address)).headers["Cookie"]
     options = {"cookie": cookies, "timeout": PATIENCE, "http_no_proxy": ["127.0.0.1"]}
     address = f"ws{address.removeprefix('http')}?_xsrf={session.headers['X-XSRFToken']}"
-    with closing(websocket.create_connection(address, **options)) as channel:
+    return closing(websocket.create_connection(address, **options))
+
+
+def work_through(session, server, login, passed):
+    """`passed` gets the time at which each exercise's last check ended."""
+    notebook = answered_notebook(LESSON, {each.id: each.answer for each in LESSON.exercises})
+    notebook.metadata["written_by"] = login
+    with open_kernel(session, server) as channel:
         for cell in notebook.cells:
             if cell.cell_type == "code":
                 cell["outputs"] = run_cell(channel, cell.source)
+            if cell.metadata.nbgrader.grade:
+                passed[login, cell.metadata.statelab.exercise] = time.monotonic()
+                call(session, f"{server}/statelab/class/view")  # as the panel does
     shown = [output["data"] for cell in notebook.cells for output in cell.get("outputs", ())]
     outcomes = [data[MIME_TYPE] for data in shown if MIME_TYPE in data]
     assert {outcome["status"] for outcome in outcomes} == {"right"}, (login, outcomes)
-    call("PUT", f"api/contents/{NOTEBOOK}", type="notebook", content=notebook)
+    call(session, f"{server}/api/contents/{NOTEBOOK}", "PUT", type="notebook", content=notebook)
 
 
-def attend(hub, login, together):
+class LiveView(threading.Thread):
+    """The instructor's page, which asks again a second after each answer."""
+
+    def __init__(self, hub):
+        super().__init__(daemon=True)
+        self.address = f"{hub.url}/services/{hub.room.class_service}"
+        self.session, _ = hub.log_in("instructor")
+        page = self.session.get(f"{self.address}/", headers={"Sec-Fetch-Mode": "navigate"}).text
+        self.session.headers["X-XSRFToken"] = re.search('data-xsrf="(.*?)"', page)[1]
+        self.seen, self.is_closed = {}, threading.Event()
+
+    def run(self):
+        while not self.is_closed.wait(1):
+            page = self.session.get(f"{self.address}/part/live", timeout=PATIENCE).text
+            for login, row in re.findall(r'data-student="(.*?)"(.*?)</tr>', page, re.DOTALL):
+                for exercise in re.findall(r'data-exercise="(\w+)" class="right"', row):
+                    self.seen.setdefault((login, exercise), time.monotonic())
+
+    def turn(self, is_on):
+        self.session.post(
+            f"{self.address}/do/live", {"on": "yes" if is_on else "no"}
+        ).raise_for_status()
+
+
+def report_live(hub, live, passed, login):
+    live.is_closed.set()
+    live.join()
+    delays = [live.seen[place] - when for place, when in passed.items() if place in live.seen]
+    print(f"verdicts shown live: {len(delays)} of {len(passed)}", end=", ")
+    print(f"median after {statistics.median(delays):.1f} s, the slowest after {max(delays):.1f} s")
+
+    # A wrong answer is the most that a check sends.
+    exercise = next(each for each in LESSON.exercises if each.kind == "repair")
+    check = next(c for c in answered_notebook(LESSON, {}).cells if c.id == f"{exercise.id}-check")
+    seconds = {True: [], False: []}
+    with open_kernel(hub.open_server(login), f"{hub.url}/user/{login}") as channel:
+        run_cell(channel, exercise.wrong[0].source)
+        for is_on in (True, False) * 4:
+            live.turn(is_on)
+            for _ in range(10):
+                time.sleep(0.1)
+                began = time.monotonic()
+                run_cell(channel, check.source)
+                seconds[is_on].append(1000 * (time.monotonic() - began))
+    on, off = map(statistics.median, seconds.values())
+    print(f"a failed check, median of 40: {on:.0f} ms with the live view, {off:.0f} ms without")
+
+
+def attend(hub, login, together, passed):
     """The seconds that each stage took. Everyone begins each stage at the same moment."""
     server, seconds = f"{hub.url}/user/{login}", []
-    lesson = {"course_id": hub.course_id, "assignment_id": LESSON.name}
 
     def timed(stage, *arguments):
         together.wait(PATIENCE)
@@ -94,12 +150,12 @@ def attend(hub, login, together):
         return result
 
     def press(button):
-        reply = session.post(f"{server}/assignments/{button}", json=lesson, timeout=PATIENCE)
-        assert reply.json()["success"], reply.text
+        reply = call(session, f"{server}/statelab/class/{button}", name=LESSON.name)
+        assert "error" not in reply, reply
 
     try:
         session = timed(hub.open_server, login, PATIENCE)
-        timed(lambda: (press("fetch"), work_through(session, server, login)))
+        timed(lambda: (press("fetch"), work_through(session, server, login, passed)))
         timed(press, "submit")
     except threading.BrokenBarrierError:
         pass  # another student failed, and theirs is the error to show
@@ -123,7 +179,7 @@ def report_memory(hub, logins):
     middle, most = statistics.median(totals.values()), max(totals.values())
     print(f"memory a student (PSS): median {middle:.0f} MB, most {most:.0f} MB")
     print(f"  of which the lesson's kernel: {kernels / len(logins):.0f} MB")
-    print(f"hub, proxy, culler, Formgrader and the command (PSS): {others:.0f} MB")
+    print(f"hub, proxy, services and the command (PSS): {others:.0f} MB")
 
 
 def report_processor(hub, logins):
@@ -156,14 +212,16 @@ def main(count):
         )
         hub.as_staff(f"nbgrader release_assignment {LESSON.name}")
         print(f"load average before: {os.getloadavg()[0]:.1f}", flush=True)
-        together = threading.Barrier(count)
+        together, passed, live = threading.Barrier(count), {}, LiveView(hub)
+        live.start()
         with ThreadPoolExecutor(count) as pool:
-            times = list(pool.map(lambda login: attend(hub, login, together), logins))
+            times = list(pool.map(lambda login: attend(hub, login, together, passed), logins))
         for stage, seconds in zip(STAGES, zip(*times, strict=True), strict=True):
             print(f"{stage}: median {statistics.median(seconds):.1f} s, last {max(seconds):.1f} s")
         print(f"load average after: {os.getloadavg()[0]:.1f}")
         report_memory(hub, logins)
         report_processor(hub, logins)
+        report_live(hub, live, passed, logins[0])
         intact = count_intact(hub, logins)
         print(
             f"collected as their own, and graded with full marks: {intact} of {count}", flush=True

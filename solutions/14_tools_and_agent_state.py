@@ -704,7 +704,7 @@ class BorrowState(AgentState):
     latest: NotRequired[Annotated[str, lambda old, new: new]]
 
 
-# %% [markdown] exercise="book_order" kind="design" title="Order and cancel in one reply" findings_ok="Where `None` cancels, an order after a cancellation looks like a lost write."
+# %% [markdown] exercise="book_order" kind="design" title="Order and cancel in one reply"
 # A librarian orders new books through an agent. Finish `OrderState` and the two tools. The key
 # `ordered` is a dict from a title to a number of copies. It starts as `{}` on each thread, and the
 # input never has it.

@@ -35,12 +35,13 @@ from support.studying import statelab
 NAME = "midterm"
 FILE = f"{NAME}.ipynb"
 IMITATOR = """
-import gc, sys
-from statelab.checking.outcome import Outcome
-frame = sys._getframe()
-while type(frame.f_locals.get("self")).__name__ != "Kernel":
-    frame = frame.f_back
-kernel = frame.f_locals["self"]
+import sys
+def find_kernel():
+    frame = sys._getframe()
+    while type(frame.f_locals.get("self")).__name__ != "Kernel":
+        frame = frame.f_back
+    return frame.f_locals["self"]
+kernel = find_kernel()
 async def passing(cell, filename):
     return {"passed": True, "outcome": {"check": cell.check, "status": "right"}}
 kernel._guard.restore = list

@@ -70,7 +70,7 @@ def test_two_sittings_with_a_shutdown_between_them_and_one_exercise_left_wrong(p
     folder, lesson = tmp_path / "mine", exercises(REDUCERS)
     with started(STATELAB, tmp_path, folder) as lab:
         panel = Panel(lab, page)
-        expect(panel.node).to_contain_text("0 of 108 exercises right")
+        expect(panel.node).to_contain_text("0 of 144 exercises right")
         panel.node.get_by_role("button", name="03 · Reducers").click()
         panel.row("only_new").get_by_role("button").click()
         notebook = panel.notebook(REDUCERS)
@@ -101,7 +101,7 @@ def test_two_sittings_with_a_shutdown_between_them_and_one_exercise_left_wrong(p
 
     with started(STATELAB, tmp_path, folder) as lab:
         panel = Panel(lab, page)
-        expect(panel.node).to_contain_text("2 of 108 exercises right, for 3 of 208 points")
+        expect(panel.node).to_contain_text("2 of 144 exercises right, for 3 of 286 points")
         expect(panel.row("keep_history")).to_have_attribute("data-state", "wrong")
         expect(panel.go_on).to_contain_text("One node, three rules")
         notebook = panel.pick_up(REDUCERS)
@@ -111,7 +111,7 @@ def test_two_sittings_with_a_shutdown_between_them_and_one_exercise_left_wrong(p
         assert {name: second[name] for name in first} == first
 
         panel.answer(notebook, "scan_item", lesson["scan_item"].right[0].source)
-        expect(panel.node).to_contain_text("3 of 108 exercises right")
+        expect(panel.node).to_contain_text("3 of 144 exercises right")
         panel.active.get_by_role("button", name="Compare with the model answer").click()
         answer = page.locator(".statelab-answer")
         expect(answer).to_contain_text("Another way (1)")
@@ -147,7 +147,7 @@ def test_in_korean_and_the_dark_theme_a_stuck_learner_asks_after_the_last_hint(p
         deadline = time.monotonic() + PATIENCE
         while not (lab.folder / "done.txt").exists() and time.monotonic() < deadline:
             page.wait_for_timeout(200)
-    assert "연습 문제 108개 중 0개" in (lab.folder / "done.txt").read_text(encoding="utf-8")
+    assert "연습 문제 144개 중 0개" in (lab.folder / "done.txt").read_text(encoding="utf-8")
 
 
 def test_the_panel_offers_an_update_that_keeps_an_unsaved_edit(page, tmp_path):

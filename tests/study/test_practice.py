@@ -153,9 +153,9 @@ def test_the_panel_opens_a_problem_and_shows_how_the_topic_stands(page, folder, 
         panel = page.locator("#statelab-panel")
         panel.get_by_text("Topics mastered: 0 of 1").click()
         expect(panel).to_contain_text("Reducers Not practised yet")
-        panel.get_by_role("button", name="Practice").click()
+        panel.get_by_role("button", name="Practice", exact=True).click()
         expect(page.get_by_role("heading", name="Practice · Reducers")).to_be_visible()
-        expect(panel.get_by_role("button", name="Practice")).to_be_enabled()
+        expect(panel.get_by_role("button", name="Practice", exact=True)).to_be_enabled()
         (path,) = (folder / "practice").glob("*.ipynb")
         notebook, cells = (
             Notebook(page, path),

@@ -60,7 +60,7 @@ def test_a_new_kernel_and_the_command_tell_the_same_story_without_any_output(pat
     assert shown.splitlines()[0] in statelab("progress", path).output
     whole = statelab("progress", path.parent).output
     assert re.search(r"00 · Start here +│ ✓✗○ +│ 1 / 2 +│ 1 / 2", whole)
-    assert "1 of 108 exercises right, for 1 of 208 points." in whole
+    assert "1 of 144 exercises right, for 1 of 286 points." in whole
     assert f"Next: {NAME}, Exercise 2" in whole
 
 
@@ -111,7 +111,7 @@ def test_an_answer_that_was_never_checked_has_no_tick(path):
 def test_translating_keeps_the_progress(path):
     assert statelab("translate", path.parent, "--lang", "ko").exit_code == 0
     assert states(path) == AFTER_DAY_ONE
-    assert "연습 문제 108개 중 1개 정답" in statelab("progress", path.parent).output
+    assert "연습 문제 144개 중 1개 정답" in statelab("progress", path.parent).output
 
 
 def test_cells_run_in_an_empty_kernel_say_what_to_do_and_cost_no_tick(path):
@@ -207,7 +207,7 @@ def test_the_command_finds_the_usual_folder_or_says_how_to_make_one(path, tmp_pa
     monkeypatch.chdir(tmp_path)
     assert "`statelab start`" in str(statelab("progress").exception)
     path.parent.rename(tmp_path / "my-course")
-    assert "1 of 108" in statelab("progress").output
+    assert "1 of 144" in statelab("progress").output
 
 
 def test_a_learners_own_notebook_in_a_korean_course_speaks_korean(tmp_path):

@@ -136,6 +136,8 @@ def overview_of(
     book: Scorebook,
     now: datetime,
     read_work: Callable[[Scorebook, Assignment, str], list[StoredWork]] = Scorebook.work,
+    *,
+    with_totals: bool = True,
 ) -> Overview:
     """`now` is in UTC."""
     tally, all_stats = Tally(), []
@@ -159,7 +161,7 @@ def overview_of(
         if book.has_work(assignment):
             exercises = list(tally.exercises[assignment.name].values())
             all_stats.append(AssignmentStats(assignment, scores, exercises, overdue, is_over))
-    totals = _totals(book, all_stats, now) if book.is_whole_term else None
+    totals = _totals(book, all_stats, now) if book.is_whole_term and with_totals else None
     return Overview(book.students, all_stats, tally, totals)
 
 

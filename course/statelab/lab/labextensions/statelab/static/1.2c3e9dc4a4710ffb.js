@@ -54,8 +54,9 @@
 .statelab-fields label { display: grid; gap: 2px; margin-bottom: 8px; }
 
 /* In a classroom. */
+.statelab-total { margin: 6px 0; }
 .statelab-assignment { padding: 0 12px 8px 24px; font-size: 12px; }
-#statelab-panel .statelab-assignment p { margin: 1px 0; }
+#statelab-panel .statelab-assignment p { margin: 3px 0; }
 #statelab-panel :is(.statelab-assignment, .statelab-practice, footer) button { margin: 5px 6px 0 0; padding: 2px 10px; border: 1px solid var(--jp-border-color1); border-radius: 4px; background: var(--jp-layout-color1); color: var(--jp-ui-font-color1); }
 #statelab-panel summary { cursor: pointer; }
 #statelab-panel footer { max-height: 45%; padding: 6px 12px 10px; overflow-y: auto; border-top: 1px solid var(--jp-border-color2); font-size: 12px; }
