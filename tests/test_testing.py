@@ -223,3 +223,44 @@ def test_the_file_in_the_lesson_runs_from_a_terminal_as_it_says(tmp_path, option
     command = [sys.executable, "-m", "pytest", *options]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert all(word in printed for word in words), printed
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "def test_a(self): assert [1, 2] == [1, 3]",
+        "def test_a(self): assert {'a': 1, 'b': 2} == {'a': 1, 'b': 3}",
+        "def test_a(self): assert 'a\\n' * 30 == 'b\\n' * 30",
+        "def test_a(self, missing): pass",
+    ],
+)
+def test_the_report_has_no_advice_on_the_command_line(define, capsys, test):
+    run_tests(define(f"class TestDouble:\n    {test}"))
+    printed = capsys.readouterr().out
+    assert "\nE  " in printed
+    assert not re.search(r"-v|--fixtures", printed)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_ignored"),
+    [
+        ("def test_a(self, double): assert 2 * 2 == 4", True),
+        (
+            "@pytest.fixture\n    def double(self): return lambda n: 2 * n\n"
+            "    def test_a(self, double): assert double(3) == 6",
+            True,
+        ),
+        ("def test_a(self, double): assert double(2) == 4", False),
+        ("def test_a(self, double): assert all(double(n) == 4 for n in [2])", False),
+        ("def test_a(self, request): assert request.getfixturevalue('double')(2) == 4", False),
+        (
+            "@pytest.fixture\n    def four(self, double): return double(2)\n"
+            "    def test_a(self, four, double): assert four == 4",
+            False,
+        ),
+    ],
+)
+def test_taking_the_fixture_without_using_it_is_told(define, body, is_ignored):
+    said = str(failure(expect_catch, define(f"class TestDouble:\n    {body}"), double=broken))
+    assert ("No test uses what was given as `double`" in said) == is_ignored
+    assert "No test takes" not in said

@@ -1,6 +1,7 @@
 """Runs a class of tests with pytest, in this process, on one version of the code that they test."""
 
 import ast
+import dis
 import inspect
 import io
 import linecache
@@ -44,7 +45,11 @@ _OPTIONS = (
 )
 _FILE = "notebook.py"
 _PATH_OF_TEST = re.compile(rf"^.*{re.escape(_FILE)}::", re.MULTILINE)
-_ON_FLAGS = re.compile(r"\buse '?-vv?\b", re.IGNORECASE)  # advice that a learner can't follow here
+# pytest's advice on its command line, which a learner can't follow here.
+_ON_FLAGS = re.compile(
+    r"^[E> ]*(Use -v to get more diff|use 'pytest --fixtures .*)$\n?|, use '?-vv'? to show$",
+    re.MULTILINE,
+)
 
 _Status = Literal["passed", "failed", "skipped", "error"]  # "error": in a fixture
 
@@ -102,12 +107,13 @@ class _Session:
     is_reversed: bool
     results: list[_Result] = field(default_factory=list)
     requested: set[str] = field(default_factory=set)  # the fixtures that tests ask for
+    delivered: set[str] = field(default_factory=set)  # the given ones that pytest set up
     interruption: BaseException | None = None  # what kept pytest from running every test
     output: str = ""
 
     def pytest_pycollect_makemodule(self, module_path: Path, parent: pytest.Collector) -> Any:
         module = ModuleType(module_path.stem)
-        vars(module).update({name: _fixture(name, value) for name, value in self.fixtures.items()})
+        vars(module).update({name: self._fixture(name) for name in self.fixtures})
         setattr(module, self.tests.__name__, self.tests)
         collector = pytest.Module.from_parent(parent, path=module_path)
         collector.obj = module
@@ -139,9 +145,12 @@ class _Session:
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self.interruption = excinfo.value
 
+    def _fixture(self, name: str) -> object:
+        def deliver() -> object:
+            self.delivered.add(name)
+            return self.fixtures[name]
 
-def _fixture(name: str, value: object) -> object:
-    return pytest.fixture(lambda: value, name=name, scope="session")
+        return pytest.fixture(deliver, name=name, scope="session")
 
 
 def _status_of(report: pytest.TestReport, error: BaseException | None) -> _Status:
@@ -175,7 +184,7 @@ def _run_pytest(
         pytest.main([str(file), *_OPTIONS, basetemp, f"--tb={traceback}"], plugins=[session])
     if type(session.interruption) is KeyboardInterrupt:
         raise session.interruption
-    session.output = _PATH_OF_TEST.sub("", output.getvalue())
+    session.output = _ON_FLAGS.sub("", _PATH_OF_TEST.sub("", output.getvalue()))
     return session
 
 
@@ -262,10 +271,32 @@ def _uncaught_report(session: _Session) -> Report:
         for status in ("passed", "error", "skipped")
         if (names := [result.test for result in session.results if result.status == status])
     ]
-    if unused := [name for name in session.fixtures if name not in session.requested]:
+    taken = session.requested | session.delivered
+    if unused := [name for name in session.fixtures if name not in taken]:
         explanations.append(say("testing.uncaught.unused", names=join_names(unused)))
+    if ignored := [name for name in session.fixtures if _is_ignored(session, name)]:
+        explanations.append(say("testing.uncaught.ignored", names=join_names(ignored)))
     headline = say("testing.uncaught.headline")
     return Report(headline, explanations=tuple(explanations), reasons=("not-caught",))
+
+
+def _is_ignored(session: _Session, fixture: str) -> bool:
+    """Tests ask for the fixture, but get something else under its name, or never look at it."""
+    if fixture not in session.requested:
+        return False
+    if fixture not in session.delivered:
+        return all(result.status == "passed" for result in session.results)
+    members = (inspect.unwrap(member) for _, member in inspect.getmembers_static(session.tests))
+    codes = [member.__code__ for member in members if inspect.isfunction(member)]
+    takers = [code for code in codes if fixture in inspect.getargs(code).args]
+    return bool(takers) and not any(_may_read(code, fixture) for code in codes)
+
+
+def _may_read(code: CodeType, name: str) -> bool:
+    if name in code.co_cellvars or {"getfixturevalue", "locals"} & set(code.co_names):
+        return True
+    loads = (step.argval for step in dis.get_instructions(code) if "LOAD_FAST" in step.opname)
+    return any(name in (names if isinstance(names, tuple) else (names,)) for names in loads)
 
 
 def _listed(tests: list[str]) -> str:
@@ -287,5 +318,5 @@ def _error_text(error: BaseException) -> str:
     message = str(error).partition("\nFor troubleshooting, visit")[0]
     if not (message and isinstance(error, AssertionError | pytest.fail.Exception)):
         message = f"{type(error).__name__}: {message}".removesuffix(": ")
-    lines = [line for line in message.split("\n") if line.strip() and not _ON_FLAGS.search(line)]
+    lines = [line for line in _ON_FLAGS.sub("", message).split("\n") if line.strip()]
     return "\n".join(shorten(line, _MAX_LINE_LENGTH) for line in lines[:_MAX_LINES])

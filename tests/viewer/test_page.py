@@ -133,4 +133,4 @@ def test_a_stored_story_is_one_page_that_says_what_it_cannot_show(page):
     expect(view).to_contain_text("This was read from checkpoints")
     expect(view).to_contain_text("Secret values were left out: api_key")
     view.get_by_role("button", name="Run 2, step 0").click()
-    expect(view).to_contain_text("update_state had made title '<b>Cake</b>'")
+    expect(view).to_contain_text("update_state had set title to '<b>Cake</b>'")

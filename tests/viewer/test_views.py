@@ -1,6 +1,7 @@
 """What the script draws, in Chromium. `test_jupyterlab` covers what the host adds."""
 
 import pytest
+from langgraph.graph import START, StateGraph
 from playwright.sync_api import expect
 
 from statelab import trace
@@ -157,7 +158,7 @@ def test_a_story_says_what_changed_between_its_runs(show):
     view = show(examples.turns(), step=2)
     assert "Between the runs" not in view.inner_text()
     view.get_by_role("slider").fill("4")
-    expect(view).to_contain_text("update_state had made status")
+    expect(view).to_contain_text("update_state had set status")
 
 
 def test_a_comparison_opens_where_the_runs_part_with_both_reducers(show):
@@ -239,3 +240,36 @@ def test_at_a_phones_width_nothing_sticks_out(show, page):
         view = show(run, step=-1)
         press(view, "History of")
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def handled(*siblings):
+    def fetch(state):
+        raise ValueError("down")
+
+    builder = StateGraph(Notes).add_node(fetch, error_handler=lambda state: {"status": "failed"})
+    for name in siblings:
+        builder.add_node(name, lambda state: {}).add_edge(START, name)
+    return trace(builder.add_edge(START, "fetch").compile(), {})
+
+
+@pytest.mark.parametrize(
+    ("siblings", "headline", "label"),
+    [((), "fetch runs.", "fetch"), (("log",), "fetch, log run in parallel.", "fetch + log")],
+)
+def test_an_error_handler_runs_after_its_node_and_not_beside_it(show, siblings, headline, label):
+    run = handled(*siblings)
+    view = show(run, step=1)
+    assert texts(view.locator(".sl-headline"))[0].startswith(headline)
+    expect(view.locator(".sl-narration")).to_contain_text("only after a node has failed")
+    assert texts(view.locator(".sl-handler")) == ["↳ __error_handler__fetch"]
+    for plain in (str(run), run.to_html()):
+        assert f"Step 1 · {label} (after an error: __error_handler__fetch)" in plain
+
+
+def test_a_finding_shows_its_code(show):
+    run = examples.misspelt()
+    assert texts(show(run, step=0).locator(".sl-finding .sl-finding-code")) == ["unknown-key"]
+    assert "(<code>unknown-key</code>)" in run.to_html()
+    view = show(examples.collision())
+    view.locator("[data-key=status] .sl-why-toggle").click()
+    assert texts(view.locator(".sl-finding-code")) == ["parallel-write"] * 2

@@ -1,17 +1,27 @@
 """Is the conversation one that a provider accepts, and does it hold what was said?"""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import takewhile
 
 from statelab.diagnosis.finding import Finding, advises
-from statelab.diagnosis.items import REPLYING, id_of, is_message, is_record, is_removal, wording_of
+from statelab.diagnosis.items import (
+    EDITING,
+    REPLYING,
+    id_of,
+    is_message,
+    is_record,
+    is_removal,
+    wording_of,
+)
 from statelab.diagnosis.readers import reads_of
 from statelab.diagnosis.scene import EDITOR, Merge, Scene, Words, brief, finding, has_word
 from statelab.recording.conversations import flaws_in, outline_of
 from statelab.recording.model import START, Flaw, Recording, Snapshot, Step, Task
 
 _OF_ANY_RESULT = {"error", "status", "result", "success", "message"}
+_GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _EXCHANGE = ("orphan", "unanswered", "answered-twice")
 # Only some providers refuse these, so it takes an error with one of these words.
 _REFUSED_WITH = {
@@ -213,14 +223,36 @@ def _id_taken(scene: Scene, merge: Merge, written: list[Snapshot]) -> Iterator[F
             is_reply &= bool(final) and final[-1].role == "human"
             is_reply &= scene.recording.ending == "done" and merge.task.node not in (START, EDITOR)
             is_reply &= not scene.access(merge.task).narrows  # it picked that message out
+            is_reply &= not has_word(merge.task.node, EDITING)
             is_blind = merge.key.name not in scene.access(merge.task).reads
             if wording_of(other) == wording_of(item):
                 if is_reply and is_blind and len(written) == 1 and old:
                     yield merge.finding("lost-write.same-object", value=brief(item))
                 continue
+            is_reply = is_reply and _is_own_reply(scene, merge, other)
             certain = bool(rivals) or is_reply or (is_blind and other["role"] != item["role"])
             words: Words = {"id": brief(id_of(item)), "value": brief(item), "old": brief(other)}
             yield merge.finding("lost-write.same-id", certain=certain, **words)
+
+
+def _is_own_reply(scene: Scene, merge: Merge, earlier: Snapshot) -> bool:
+    """Whether the node itself wrote the earlier message, and so gives one id to all its replies.
+    To take the id of a message from elsewhere is how to edit it."""
+    key, node, id = merge.key.name, merge.task.node, id_of(earlier)
+    if _GENERATED_ID.search(str(id)) and key in scene.access(merge.task).reads:
+        return False  # it can only have looked that id up
+    for write in scene.writes_to(key):
+        had, has = (
+            isinstance(value, list) and id in map(id_of, value) for value in (write.old, write.new)
+        )
+        if has and not had:
+            return write.task.node == node and write.is_alone
+    # It is from an earlier turn, whose writers aren't known.
+    return not any(
+        key in other.access.writes or not other.access.writes_known
+        for other in scene.shape.nodes
+        if other.name != node and not other.tools
+    )
 
 
 def _update_as_text(scene: Scene, merge: Merge, added: list[Snapshot]) -> Iterator[Finding]:

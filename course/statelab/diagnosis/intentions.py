@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from statelab.diagnosis.finding import Finding, finds, rules_in
-from statelab.diagnosis.items import CLEARING, is_message
-from statelab.diagnosis.scene import Merge, Scene, brief, finding, has_word
+from statelab.diagnosis.items import CLEARING, is_message, is_own_reducer, is_record
+from statelab.diagnosis.scene import Merge, Scene, Words, brief, finding, has_word
 from statelab.recording.model import START, Recording, Snapshot
 from statelab.recording.snapshots import tag_of
 
@@ -113,8 +113,26 @@ def _left_over(miss: Miss, merges: list[Merge]) -> Iterator[Finding]:
     are_numbers = isinstance(old, int | float) and isinstance(final, int | float)
     counted = are_numbers and miss.is_expected(final - old)
     unwanted = not merges and (not expected or tag_of(expected) == "opaque")  # empty, or ABSENT
-    if unwanted or stale or counted:
-        yield finding("left-over", recording.steps[0], key, [START], certain=False, old=brief(old))
+    if not (unwanted or stale or counted):
+        return
+    entry, words = "left-over", Words(old=brief(old))
+    if stale and _outlives_a_turn(miss, merges, stale):
+        entry = "left-over.part"
+        words["stale"] = brief(dict(stale) if is_record(old) else stale)
+    elif stale and merges and is_own_reducer(merges[0].key.reducer):
+        entry, words["reducer"] = "left-over.reducer", merges[0].key.reducer
+    yield finding(entry, recording.steps[0], key, [START], certain=False, **words)
+
+
+def _outlives_a_turn(miss: Miss, merges: list[Merge], stale: list[Snapshot]) -> bool:
+    """Whether some of the old value is to stay, or the turn did write the entries that are stale.
+    Either way, it isn't a reset that is missing."""
+    old = miss.recording.initial[miss.key]
+    written = [part for merge in merges for part in _parts(merge.write.value)]
+    if any(part in _parts(miss.expected) and part not in written for part in _parts(old)):
+        return True
+    named = {name for merge in merges if is_record(merge.value) for name in merge.value}
+    return is_record(old) and all(name in named for name, _ in stale)
 
 
 @finds("not-replaced", "05_messages_state")

@@ -8,7 +8,13 @@ CLEARING = "reset clear clean wipe flush forget purge empty restart drain"
 RESETTING = "reset clear wipe empty restart"  # those of them that mean all of it
 SHORTENING = "trim filter prune dedup rerank truncat compact remove delete drop window sort shorten"
 REPLYING = "agent assistant bot chat llm model reply respond answer generate"
+EDITING = "edit correct fix redact mask censor moderat revis rewrit replac amend updat translat"
 LOGS = "history log memor event audit"  # and those of keys that are meant only to grow
+
+
+def is_own_reducer(name: str | None) -> bool:
+    """Whether it may be meant to drop old items by itself, as no ready-made reducer is."""
+    return name is not None and name != "add_messages" and not name.startswith("operator.")
 
 
 def is_message(item: Snapshot) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises
-from statelab.diagnosis.items import is_empty, is_message, is_record
+from statelab.diagnosis.items import is_empty, is_message, is_own_reducer, is_record
 from statelab.diagnosis.readers import has_expired, reads_before_any_write, reads_of
 from statelab.diagnosis.scene import (
     Scene,
@@ -112,7 +112,9 @@ def left_over(scene: Scene) -> Iterator[Finding]:
             verdict = _still_used(scene, key)
         if verdict is not None:
             where = recording.steps[0], key.name, [START]
-            yield finding("left-over", *where, certain=verdict, old=brief(old))
+            may_drop = is_own_reducer(key.reducer) and isinstance(old, list | dict)
+            entry = "left-over.reducer" if may_drop else "left-over"
+            yield finding(entry, *where, certain=verdict, old=brief(old), reducer=key.reducer)
 
 
 def _still_used(scene: Scene, key: Key) -> bool | None:

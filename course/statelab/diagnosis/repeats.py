@@ -1,6 +1,7 @@
 """What a key already holds is written to it again, and its reducer adds it a second time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from statelab.diagnosis.finding import Finding, advises, finds
@@ -15,6 +16,7 @@ from statelab.diagnosis.items import (
     wording_of,
 )
 from statelab.diagnosis.scene import EDITOR, Merge, Scene, brief, has_word
+from statelab.locale import say
 from statelab.recording.model import START, Access, Snapshot, Task
 from statelab.recording.snapshots import tag_of
 
@@ -25,7 +27,37 @@ def subgraph_echo(scene: Scene) -> Iterator[Finding]:
         if _is_echo(merge):
             node = scene.shape.node(merge.task.node)
             entry = "subgraph-echo" if node and node.is_subgraph else "subgraph-echo.wrapped"
-            yield merge.finding(entry, old=brief(merge.old))
+            found = merge.finding(entry, old=brief(merge.old))
+            if _needs_no_reducer(scene, merge):
+                other_fix = say("findings.subgraph-echo.sole-writer.advice", key=merge.key.name)
+                found = replace(found, advice=f"{found.advice} {other_fix}")
+            yield found
+
+
+def _needs_no_reducer(scene: Scene, echo: Merge) -> bool:
+    """Whether only subgraphs add to the key, one at a time, and each hands back all of it."""
+    key = echo.key.name
+    whole = {merge.task.node for merge in scene.writes_to(key) if _hands_back_all(merge)}
+    if any(key in node.access.writes and node.name not in whole for node in scene.shape.nodes):
+        return False
+    for merge in scene.writes_to(key):
+        if merge.task.node == START:
+            if merge.old or scene.recording.checkpointed:  # a later turn's input would replace it
+                return False
+        elif merge.task.sent or not (merge.is_alone and _hands_back_all(merge)):
+            return False
+    return True
+
+
+def _hands_back_all(merge: Merge) -> bool:
+    key = merge.key.name
+    return any(
+        child.steps
+        and child.steps[0].applied_to(child.initial).get(key) == merge.old
+        and child.final_state().get(key) == merge.value
+        and (merge.write.extends_old or any(k.name == key and k.reducer for k in child.shape.keys))
+        for child in merge.task.children
+    )
 
 
 def _is_echo(merge: Merge) -> bool:

@@ -4,11 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises, finds
-from statelab.diagnosis.scene import Scene, Words, brief, closest_name, finding, join_names
+from statelab.diagnosis.scene import (
+    Scene,
+    Words,
+    brief,
+    closest_name,
+    finding,
+    is_handler,
+    join_names,
+)
 from statelab.recording.model import END, START, Step, Task
-
-# How the names start of the nodes that LangGraph makes of error handlers. No edge leads to one.
-_HANDLERS = ("__error_handler__", "__default_error_handler__")
 
 
 @finds("repeated-join", "09_parallel_writes")
@@ -143,7 +148,7 @@ def no_way_to_a_node(scene: Scene) -> Iterator[Finding]:
     tasks = [task for _, task in scene.tasks()]
     if any(task.children or not all(map(shape.node, task.next)) for task in tasks):
         return
-    handlers = [node.name for node in shape.nodes if node.name.startswith(_HANDLERS)]
+    handlers = [node.name for node in shape.nodes if is_handler(node.name)]
     reached = shape.reached_from({START, *handlers, *(task.node for task in tasks)})
     for node in (node for node in shape.nodes if node.name not in reached and not scene.parent):
         if unset := [key for key in node.access.writes if key not in scene.final]:
@@ -162,7 +167,7 @@ def ended_by_a_handler(scene: Scene) -> Iterator[Finding]:
     for step, task in scene.tasks():
         if not task.error:
             continue
-        handlers = [other for other in step.tasks if other.node.startswith(_HANDLERS)]
+        handlers = [other for other in step.tasks if is_handler(other.node)]
         if not handlers or not all(_only_updates(scene, handler) for handler in handlers):
             continue
         for edge in scene.shape.edges:

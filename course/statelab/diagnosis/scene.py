@@ -164,6 +164,11 @@ def _only(key: str, state: State) -> State:
     return {key: state[key]} if key in state else {}
 
 
+def is_handler(node: str) -> bool:
+    """Whether LangGraph made this node of an `error_handler`. No edge leads to one."""
+    return node.startswith(("__error_handler__", "__default_error_handler__"))
+
+
 def has_word(name: str, words: str) -> bool:
     """Whether a word of `name`, in snake or camel case, starts with one of `words`."""
     return any(part.startswith(tuple(words.split())) for part in words_of(name))

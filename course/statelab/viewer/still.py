@@ -1,13 +1,13 @@
 """A run as a plain table, for wherever no script runs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from markupsafe import Markup
 
-from statelab.diagnosis.scene import join_names
+from statelab.diagnosis.scene import is_handler, join_names
 from statelab.locale import say
 from statelab.recording.model import START, Snapshot, State, Task, Write
 from statelab.recording.snapshots import show
@@ -104,12 +104,12 @@ def frame_of(story: Story, moment: Moment) -> Frame:
     )
     written = [write.key for task in step.tasks for write in task.writes + task.dropped]
     keys = dict.fromkeys(written + [change.key for change in step.changes])
-    findings = [f.what for f in story[moment.run].findings if f.step == step.number]
+    findings = [f for f in story[moment.run].findings if f.step == step.number]
     return Frame(
         moment.position,
         f"{number} · {_step_label(moment)}",
         tuple(_row(moment, key) for key in keys),
-        (*_notes(moment), *(f"⚠ {what}" for what in findings)),
+        (*_notes(moment), *(f"⚠ {finding.what} (`{finding.code}`)" for finding in findings)),
         say("timeline.flow.unstored" if step.unstored else "timeline.flow.no_write"),
     )
 
@@ -204,5 +204,12 @@ def _step_label(moment: Moment) -> str:
         return "update_state"
     if moment.step.number == 0:
         return say("timeline.step.resume" if moment.recording.resumed else "timeline.step.input")
-    counts = Counter(sorted(moment.step.nodes))
-    return " + ".join(node if n == 1 else f"{node} ×{n}" for node, n in counts.items()) or "–"
+    nodes = " + ".join(_counted(node for node in moment.step.nodes if not is_handler(node)))
+    handlers = ", ".join(_counted(filter(is_handler, moment.step.nodes)))
+    if nodes and handlers:
+        return say("timeline.still.handled", nodes=nodes, handlers=handlers)
+    return nodes or handlers or "–"
+
+
+def _counted(nodes: Iterable[str]) -> list[str]:
+    return [node if n == 1 else f"{node} ×{n}" for node, n in Counter(sorted(nodes)).items()]

@@ -25,7 +25,13 @@ export function findingsView({ story, tag }, { position, first, last }, open) {
       el(
         "div",
         "",
-        el("div", at === position ? "what" : "", marked(finding.what)),
+        el(
+          "div",
+          at === position ? "what" : "",
+          marked(finding.what),
+          " ",
+          el("span", "finding-code", finding.code),
+        ),
         (at === position || !isShown) &&
           [finding.why, finding.advice].map((text) => el("div", "", marked(text))),
       ),

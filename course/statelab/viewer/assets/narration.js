@@ -2,7 +2,7 @@
 import { el } from "./dom.js";
 import { writerName } from "./flow.js";
 import { cut, equal, repr } from "./snapshots.js";
-import { counted, nodeLabel, START } from "./story.js";
+import { counted, isHandler, nodeLabel, START } from "./story.js";
 import { codeList, firstOf, marked, prose, say } from "./words.js";
 
 const QUOTE_LENGTH = 200;
@@ -14,6 +14,7 @@ function opening({ number, recording, tasks, step }) {
   if (recording.only_edited) return say("step.only_edited");
   if (number > 0) {
     tasks = tasks.filter((task) => !task.carried);
+    if (!tasks.every(isHandler)) tasks = tasks.filter((task) => !isHandler(task));
     const nodes = codeList(counted(tasks.map((task) => task.node)));
     const isUnprepared = tasks.length > 0 && step.error?.during === "input";
     if (isUnprepared) return prose("step.cannot_start", { nodes });
@@ -58,6 +59,7 @@ function* inheritance(moment) {
 function* taskNotes(task, moment) {
   const node = writerName(task);
   const quote = (entry, value) => prose(entry, { node, value: repr(value, QUOTE_LENGTH) });
+  if (isHandler(task) && !task.carried) yield prose("task.handles", { node });
   if (task.rerun) yield prose("task.rerun", { node });
   for (const value of task.sent ?? []) yield quote("task.sent", value);
   if (task.attempts > 1) yield prose("task.attempts", { node, count: task.attempts });

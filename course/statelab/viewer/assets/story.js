@@ -119,6 +119,11 @@ export function nodeLabel(name) {
   return name === START ? "START" : name === END ? "END" : name;
 }
 
+// An error handler shares the step of the node that failed, but runs after it.
+export function isHandler({ node }) {
+  return /^__(default_)?error_handler__/.test(node);
+}
+
 // Each name once, with its count if it is there more often.
 export function counted(names) {
   return [...Map.groupBy(names, nodeLabel)].map(([name, { length }]) =>

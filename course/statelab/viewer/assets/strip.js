@@ -1,15 +1,18 @@
 // The supersteps in a row. Nodes that run side by side share one step.
 import { button, el, withAttributes } from "./dom.js";
-import { counted } from "./story.js";
+import { counted, isHandler } from "./story.js";
 import { say } from "./words.js";
 
 const PAGE = 15;
 const NODES_SHOWN = 4;
+const AFTER_ERROR = "↳ ";
 
 function stepNames({ number, recording, tasks }) {
   if (number === 0) return [say(recording.resumed ? "step.resume" : "step.input")];
   const ran = tasks.filter((task) => !task.carried);
-  return ran.length ? counted(ran.map((task) => task.node)) : ["–"];
+  const nodes = counted(ran.filter((task) => !isHandler(task)).map((task) => task.node));
+  const handlers = counted(ran.filter(isHandler).map((task) => task.node));
+  return ran.length ? [...nodes, ...handlers.map((name) => AFTER_ERROR + name)] : ["–"];
 }
 
 export function stepTitle({ run, number }) {
@@ -29,7 +32,7 @@ function chip(moment, position, go, isDifferent) {
     moment.position > position ? "chip ahead" : "chip",
     () => go(moment.position),
     el("span", "number", String(moment.number)),
-    shown.map((name) => el("span", "runner", name)),
+    shown.map((name) => el("span", name.startsWith(AFTER_ERROR) ? "runner handler" : "runner", name)),
     shown.length < names.length && el("span", "runner", `+${names.length - shown.length}`),
     signs.map(([sign, , tone]) => el("span", `sign ${tone}`, sign)),
   );

@@ -7,7 +7,7 @@ import { marked, say } from "./words.js";
  * @typedef {object} Why
  * @property {string} headline
  * @property {{step: number | null, lines: string[]}[]} events
- * @property {{title: string, texts: string[]}[]} notes
+ * @property {{title: string, texts: string[], codes: string[]}[]} notes
  *
  * @typedef {object} WhyMoment
  * @property {number} position
@@ -73,12 +73,14 @@ export function whyView(moment, name, view) {
     "why",
     el("div", "why-title", marked(why.headline)),
     why.events.map((event) => whyEvent(event, moment, view)),
-    why.notes.map(({ title, texts }) =>
+    why.notes.map(({ title, texts, codes }) =>
       el(
         "div",
         "why-note",
         el("div", "why-title", title),
-        texts.map((text) => el("div", "", marked(text))),
+        texts.map((text, index) =>
+          el("div", "", marked(text), " ", el("span", "finding-code", codes[index])),
+        ),
       ),
     ),
   );
