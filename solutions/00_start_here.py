@@ -189,7 +189,8 @@ def give_stamps(state):
 # ## A bug without an error
 #
 # This café wants to charge 1 more for a bag. The graph runs without an error, but the bag is free.
-# The timeline opens at the step with the bug, and explains it.
+# The timeline opens at the step with the bug, and explains it. Such an explanation is called a
+# **finding**.
 
 
 # %% id="bag"

@@ -492,8 +492,8 @@ except ValueError as error:
     print(error)
 
 # %% [markdown] id="compile-allows"
-# It checks little else. It allows a node that no edge leads to. It also allows a node that no edge
-# leaves: the path simply ends there.
+# `compile()` checks little else. It allows a node that no edge leads to. It also allows a node that
+# no edge leaves: the path simply ends there.
 #
 # You compile once, and invoke as often as you like. Each run starts from its own input, and keeps
 # nothing from the run before. (Lesson 10 shows how to keep the state between runs.)

@@ -490,9 +490,9 @@ def flag(state: Review) -> dict:
 # ## Missing value 3: it is not set yet
 #
 # Declaring a key doesn't give it a value, not even `None`. The key is not in the dict until the
-# input or a node writes it. Reading it before then raises `KeyError`. Here `reply` runs before
-# `assign`. `trace` keeps the error in `run.error` instead of raising it, so you can look at the
-# failed step.
+# input or a node writes it. A node that reads it too early gets a `KeyError`. Here `reply` runs
+# before `assign`. `trace` keeps the error in `run.error` instead of raising it, so you can look at
+# the failed step.
 
 # %% id="unset-keys-shown"
 run = trace(in_a_row(Ticket, [triage, reply, assign]), {"text": "site down"})
@@ -581,7 +581,7 @@ case("A tip of 0 is kept")
 expect(trace(invoice_graph, {"prices": [7, 7, 7], "tip": 0}), {"total": 21})
 
 # %% [markdown] hint
-# For each of the two keys, ask who writes it. Is it a node, or is it the caller, who may omit it?
+# For each of the two keys, ask who writes it. Is it a node, or the caller? A caller may omit a key.
 
 # %% [markdown] hint
 # `subtotal` is required, so look at the order of the nodes. `tip` is optional, so it needs a
@@ -920,8 +920,9 @@ builder.compile().invoke({"degrees": 100})
 # ### A loop that doesn't end
 #
 # LangGraph stops a run with a `GraphRecursionError` when its number of steps reaches the
-# **recursion limit**. The default is about ten thousand steps. That takes a long time, and costs a
-# lot if each step calls a model.
+# **recursion limit**, even if that step was the last one. So with a limit of 6, a run can finish
+# only if it needs 5 steps or fewer. The default limit is about ten thousand steps. That takes a
+# long time, and costs a lot if each step calls a model.
 #
 # Set your own limit in the *config*, a second dict that tells `invoke` or `trace` how to run. The
 # course's checks use a limit of 25. This very cold kettle gets a limit of 6:

@@ -861,9 +861,9 @@ timeline(trace(results_graph, {"hits": ["stale"]}), step=1)
 # key shouldn't have a reducer.
 #
 # `Overwrite` works only on a key that has a reducer and already has a value. An empty starting
-# value, such as 0, counts as a value. So it doesn't work on a key without a reducer, or as the
-# first write to a key that starts with no value. In both cases, LangGraph stores the `Overwrite`
-# object itself, instead of the value inside it:
+# value, such as 0, counts as a value. `Overwrite` doesn't work in two cases: on a key without a
+# reducer, and as the first write to a key that starts with no value. In both cases, LangGraph
+# stores the `Overwrite` object itself, instead of the value inside it:
 
 
 # %% id="overwrite-stored"
@@ -1647,5 +1647,5 @@ class Auction(TypedDict):
 # - Don't `add` strings. Don't change a value in place, in a node or in a reducer. Don't return the
 #   whole list to a key that adds.
 #
-# LangGraph includes a reducer of its own for conversations. Next: [05 ·
-# Messages](05_messages_state.ipynb).
+# LangGraph includes a reducer of its own for conversations. Next:
+# [05 · Messages in state](05_messages_state.ipynb).

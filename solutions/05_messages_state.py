@@ -411,7 +411,7 @@ def deliver(state: Parcel) -> dict:
 # %% [markdown] id="messages-state"
 # ## `MessagesState`, and keys of your own
 #
-# This key is so common that LangGraph has a built-in schema with just that one key:
+# The key `messages` is so common that LangGraph has a built-in schema with just that one key:
 # `MessagesState`. Write its name in the parentheses, instead of `TypedDict`. Your schema then
 # **extends** it: it has `messages` and your own keys. Each of your keys still has its own merge
 # rule.
@@ -855,7 +855,8 @@ window_graph = in_a_row(Window, [forget])
 #   become the new conversation.
 # - `trim_messages` only returns a shorter list. Use it for the **prompt**, when the state should
 #   keep all the messages. With `token_counter=len`, it counts messages. With `start_on="human"`,
-#   the result doesn't start in the middle of a turn.
+#   the result doesn't start in the middle of a turn. Be careful: if the current turn alone is over
+#   the limit, the result is then `[]`, and the model doesn't even get the question.
 
 # %% id="trim-shown"
 from langchain_core.messages import trim_messages

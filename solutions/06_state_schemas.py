@@ -1066,8 +1066,8 @@ class Shop(TypedDict):
 # %% [markdown] id="private"
 # ## A node's annotation chooses its keys
 #
-# Until now, `state: Quiz` on a node has looked like only a note. But LangGraph reads it, and it has
-# two effects:
+# A node's annotation, such as `state: Quiz`, is more than a note. LangGraph reads it,
+# and it has two effects:
 #
 # - The node is given **only the keys of that schema**.
 # - Any keys that the graph didn't have are added to it. They are **private**: nodes can write them,
@@ -1230,11 +1230,11 @@ Label(band="small", pence=150).model_dump()
 # | Node | It returns just | Its rule |
 # |---|---|---|
 # | `weigh` | `band`, `charges` | Up to and including 500 grams is `"small"`, and is charged 150. More is `"large"`, at 400. |
-# | `customs` | `charges` | A parcel that goes abroad is charged 250 more, and any other 0. |
+# | `customs` | `charges` | The extra charge is 250 for a parcel that goes abroad, and 0 for any other. |
 # | `print_label` | `label` | A `Label` with the band, and the sum of the charges. |
 #
-# `charges` is a list of amounts, to which each of the first two nodes adds one. Don't change the
-# state in place.
+# `charges` is a list of amounts. Each of the first two nodes adds one amount to it. Don't change
+# the state in place.
 #
 # A caller gives `parcel`, a `Parcel`, and gets back `label` and nothing else. Whatever else they pass
 # is ignored, such as `"charges": [-150]`.

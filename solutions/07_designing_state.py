@@ -203,19 +203,19 @@ def lower_case(state: Search) -> dict:
 
 
 # %% id="swelling-shown"
-class Swollen(TypedDict):
+class TooLarge(TypedDict):
     text: str
     words: list[str]
     longest: str
     old_longest: str
 
 
-def find_longest(state: Swollen) -> dict:
+def find_longest(state: TooLarge) -> dict:
     words = state["text"].split()
     return {"words": words, "longest": max(words, key=len)}  # the greatest, by length
 
 
-audit(in_a_row(Swollen, [find_longest]))
+audit(in_a_row(TooLarge, [find_longest]))
 
 # %% [markdown] exercise="slim_down" kind="repair" title="Keep only the keys that are needed"
 # The caller of `reading_graph` gives `text`, and wants only `verdict`. Keep the three nodes, and
@@ -701,9 +701,9 @@ in_a_row(QnaState, [timed(note_limit)]).invoke(question, {"recursion_limit": 7})
 
 # %% [markdown] exercise="logged" kind="build" title="A decorator of your own"
 # Finish the decorator `logged`, for nodes that return a dict. The wrapped node keeps its name. It
-# does all that it did before, once, even if it asks for the config. It also adds one line to
-# `log_messages`: its name and `done`, as in `"prepare done"`. That line comes **after** any lines
-# that the node writes itself.
+# still does all its work, exactly once. That must also be true for a node that asks for the config.
+# The wrapper adds one line to `log_messages`: the node's name and `done`, as in `"prepare done"`.
+# That line comes **after** any lines that the node writes itself.
 
 
 # %% starter
@@ -894,9 +894,10 @@ swallowing = in_a_row(Transfer, [catch_all(ask_first), send])
 timeline(trace(plain, {}), trace(swallowing, {}))
 
 # %% [markdown] id="safe-node"
-# `except GraphBubbleUp` catches the exceptions that LangGraph uses as signals, such as this pause.
-# Python uses the first `except` that matches, and `raise` alone raises the same exception again. So
-# with `safe_node`, the run pauses and doesn't reach `send`.
+# The fix is `safe_node`, below. Its `except GraphBubbleUp` catches the exceptions that LangGraph
+# uses as signals, such as this pause. Python uses the first `except` that matches, and `raise`
+# alone raises the same exception again. So with `safe_node`, the run pauses and doesn't reach
+# `send`.
 #
 # A node written with `async def` runs only when it is called with `await`. So it needs a second
 # wrapper, which differs only in `async` and `await`. You don't need to write such nodes in this
@@ -1180,7 +1181,7 @@ predicted(trace(forecast_graph, {"outlook": "sun", "tries": 1}), guess_forecast)
 
 # %% [markdown] exercise="polite_response" kind="build" title="A last node that handles failures"
 # Finish `build_response`, the last node on `QnaState`. Any node before it may have failed under
-# `safe_node`. It leaves `errors` as it is, and sets `response` to a `Response`:
+# `safe_node`. `build_response` leaves `errors` as it is, and sets `response` to a `Response`:
 #
 # | Field | With an `answer` | With none |
 # |---|---|---|
@@ -1689,13 +1690,13 @@ def safe_node(node, policy: RetryPolicy | None = None):
 # is recorded only if the last attempt fails too. An error that the policy doesn't retry is recorded
 # immediately.
 #
-# Without that argument, `safe_node` assumes the default policy, and never catches an error that it
-# would retry. So retries still work, but if there are none left, the run fails.
+# Without that argument, `safe_node` assumes the default policy, and never catches an error that
+# this policy would retry. So retries still work, but if there are none left, the run fails.
 #
 # The default policy retries `ConnectionError` and many errors that libraries define. It doesn't
 # retry `ValueError`, `KeyError` or `TimeoutError`, for example. If your policy adds such an error
-# with `retry_on`, you **must** pass it to `safe_node`. To record every error with no retry, pass
-# `RetryPolicy(max_attempts=1)`.
+# with `retry_on`, you **must** pass the policy to `safe_node`. To record every error with no retry,
+# pass `RetryPolicy(max_attempts=1)`.
 
 # %% id="safe-node-policy-shown"
 for retry_rule in [three_attempts, two_attempts]:

@@ -17,8 +17,8 @@
 
 # %% [markdown] id="setting-up"
 # We use `in_a_row` again. It also takes an input schema and an output schema, if you give them. An
-# item in its list may now be a pair, `("name", node)`. Use a pair for a node that has no name of
-# its own, or for a node that you add twice.
+# item in its list may be a pair, `("name", node)`. Use a pair for a node that has no name of its
+# own, or for a node that you add twice.
 
 # %% id="in-a-row"
 import operator
@@ -1326,7 +1326,7 @@ parcel_graph = builder.compile()
 #
 # A `goto` names a node of its own graph. If you add `graph=Command.PARENT`, the subgraph stops
 # there. Both the `goto` and the `update` then apply to the **parent**. Below, a chat subgraph
-# passes a caller to the parent's node `human`.
+# passes a customer to the parent's node `human`.
 #
 # `give_up` has no `Literal` list, because `human` is not a node of its graph. Instead, the parent
 # lists where the subgraph may go, in `destinations`. That is optional too. Here it is a tuple, and
@@ -1369,8 +1369,8 @@ predicted(trace(call_graph, {"text": "help"}), guess_handover)
 # parent gets only the `Command`'s `update`.
 
 # %% [markdown] id="parent-price"
-# Such a subgraph needs a parent that has the node in its `goto`. If you run it alone, it raises an
-# error:
+# Such a subgraph needs a parent, and the parent must have the node that `goto` names. If you run
+# the subgraph alone, it raises an error:
 
 # %% id="parent-alone"
 run = trace(chat_graph, {"text": "help"})

@@ -296,7 +296,7 @@ isinstance(run.error, InvalidUpdateError)  # is the error of this kind?
 # are different keys, but `parcel_graph` crashes. Fix it, so that each node returns only the key
 # that it decides. Don't change the schema or the edges.
 #
-# As before, a parcel is heavy above 20 kilos, and abroad if its country is not `"UK"`.
+# Keep the two rules: a parcel is heavy above 20 kilos, and abroad if its country is not `"UK"`.
 
 
 # %% starter fails="parallel-write"

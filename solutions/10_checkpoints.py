@@ -659,7 +659,8 @@ print("Sent:", resumed.state["sent"])
 timeline([paused, resumed])
 
 # %% [markdown] exercise="edit_state" kind="build" title="Remove a recipient"
-# The edit replaced `body`, but it added to `to`: **`update_state` goes through the reducers**.
+# The edit above replaced `body`. But in the list `to`, it added a name and kept the old one. That
+# is because **`update_state` goes through the reducers**.
 #
 # Finish `drop_recipient`. It is given a graph from `new_mailer`, and the config of a thread that is
 # paused before `send`. It removes `name` from `to`, keeps the other names in order, and leaves the
@@ -1124,8 +1125,8 @@ def email_manager(state: Leave) -> dict:
 #
 # In an *A/B test*, some users get one version of a step, and the others get another version. In a
 # graph, you need a `variant` key and a router for that. The caller sets the key in a thread's first
-# turn. The thread keeps it, so each user always gets the same version. The dict after the router
-# maps each of its return values to a node.
+# turn. The thread keeps it, so each user always gets the same version. Below, a dict after the
+# router says which node runs for each value that the router returns.
 #
 # A new checkpoint doesn't replace the older ones. `get_state_history` lists them all, **newest
 # first**. Each has `.values` and `.next`. `.next` is a tuple of the nodes that were about to run.
@@ -2118,4 +2119,4 @@ claims_builder.add_edge("settle", END)
 #   migrate.
 #
 # You now know the main tools for state. Next you build a real program with them:
-# [11 · Capstone: a question-answering agent](11_capstone_qna.ipynb).
+# [11 · Capstone: an agent that answers questions](11_capstone_qna.ipynb).

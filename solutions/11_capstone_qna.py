@@ -1417,8 +1417,8 @@ def respond(state: QnaState) -> dict:
 # ## Connect the nodes
 #
 # The code that connects the nodes is a part too, and you can test it without the others. These
-# stand-ins write what a test tells them to. Each also logs its name, after the number of lines that
-# it saw in the log. So nodes that ran in the same step have the same number.
+# stand-ins write what a test tells them to. Each also adds a line to the log: the number of lines
+# that it saw there, and then its name. So nodes that ran in the same step have the same number.
 
 # %% id="stand-ins"
 SEARCHES = ["to_parents", "search_fuzzy", "search_faq"]
@@ -1749,7 +1749,7 @@ if mine:
 #   must handle missing keys.
 # - Retrievers and models are passed in through factories, so you can test each part alone.
 #
-# To go further, pass `make_retrieve` another LangChain retriever. Each hit's metadata needs a
+# To go further, pass another LangChain retriever to `make_retrieve`. Each hit's metadata needs a
 # `parent_id`, and a `score` from 0 to 1, where higher is better. Before you add a checkpointer,
 # think about which keys a new question must reset.
 #

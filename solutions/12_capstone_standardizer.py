@@ -268,8 +268,9 @@ timeline(swollen_run, step=12)
 # Each of the three areas has at least four nodes, and we want to test each area alone. Those are
 # two of lesson 08's four signs that a graph should be split.
 #
-# Before you split it, find out which keys each area uses. `AREAS` gives the area of each node. The
-# routers `after_writing` and `after_audit` choose between areas, so they are in no area.
+# Before you split it, find out which keys each area uses. `AREAS` gives the area of each node. It
+# has a small fourth area, for `read_query` alone. The routers `after_writing` and `after_audit`
+# choose between areas, so they are in no area.
 #
 # The function `audit` from lesson 02 tells you who uses each key. (It is not related to this
 # program's audit.) Its result has `.keys`, without parentheses. That is a dict from each key to an
@@ -1457,8 +1458,8 @@ with_memory(STAND_INS[2]).invoke(TWO_MISFITS, THREAD)["corrections"]
 # - Otherwise it calls `interrupt` with the dict of corrections. The answer is a list of column
 #   names. Keep only the corrections for those columns. The list may be empty, or name a column that
 #   has no correction.
-# - In that case, it also adds one line to the log, after the auditor's own lines. The line gives
-#   the number of corrections kept, such as `"approved: 1"`.
+# - After every such answer, it also adds one line to the log, after the auditor's own lines. The
+#   line gives the number of corrections kept, such as `"approved: 1"`.
 # - Change nothing in place.
 
 

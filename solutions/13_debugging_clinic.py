@@ -143,8 +143,8 @@ predicted(trace(updates_graph, {"messages": []}), guess_updates)
 #
 # Other people's code may use Python that you haven't met. Here is one common example.
 #
-# With square brackets, `[n * n for n in numbers]` runs its loop at once and makes a list. With
-# round brackets, the same code makes a **generator**. A generator is an object that runs the loop
+# With square brackets, `[n * n for n in numbers]` runs its loop immediately and makes a list. With
+# parentheses, the same code makes a **generator**. A generator is an object that runs the loop
 # later, one item at a time, when something asks for the items. It gives each item only once.
 
 # %% id="generators-shown"
@@ -1169,7 +1169,7 @@ timeline(trace(subtitle_graph, long_line, {"recursion_limit": 6}), findings=Fals
 # %% [markdown] exercise="nobody_asked" kind="repair" title="The clean-up never asks anyone" new_sitting
 # > The graph from `new_cleaner()` should list a team's `expired` files (more than 365 days old).
 # > Then it should pause for the owner's yes or no, and put that answer in `approved`. If a team has
-# > no known owner, it should finish with `approved` false. But it crashes. Once I stopped the
+# > no known owner, it should finish with `approved` false. But it crashes. I tried a fix for the
 # > crash, and then it refused everything without asking.
 
 # %% starter fails="unserializable"
@@ -1472,8 +1472,8 @@ expect_value("max(lives, 0)", max(run.state["lives"], 0), 0)
 # column for `badges`.
 
 # %% [markdown] hint
-# A reducer never starts from a key's default, so `lives` can keep only one of the two. And a
-# reducer works only when `Annotated` is the outermost part of the type.
+# A reducer never starts from a key's default, so `lives` can't use both a reducer and a default.
+# And LangGraph ignores a reducer when `| None` is outside the `Annotated`.
 
 
 # %% wrong fails="key:lives"
@@ -1571,11 +1571,11 @@ level_graph = lined_up(Player, [cross_river, climb_wall]).compile()
 # %% [markdown] id="no-findings"
 # ## When only the report says what is wrong
 #
-# Each of the last three graphs could be right for some other purpose. Only the report says what was
+# Each of the next three graphs could be right for some other purpose. Only the report says what was
 # meant. So a finding can't always help: the first graph gets none.
 #
-# The other two do get a finding. To find the cause yourself, add `findings=False` to the `timeline`
-# call before you run the cell. Each graph has one bug. The method is the same.
+# The other two do get a finding. As before, `findings=False` hides it, so that you find the cause
+# yourself. Each graph has one bug. The method is the same.
 
 # %% [markdown] exercise="odd_invoices" kind="repair" title="The invoices are slightly wrong"
 # > `invoice_graph` is given yesterday's exchange `rate`, and today's `quote` from the bank. The
@@ -1881,7 +1881,7 @@ def file_away(state: Archive) -> dict:
 
 archive_graph = lined_up(Archive, [scrub, file_away]).compile()
 chat = [("human", "I'm locked out"), ("human", "My password is tulip"), ("ai", "Try now")]
-timeline(trace(archive_graph, {"messages": chat}))
+timeline(trace(archive_graph, {"messages": chat}), findings=False)
 
 
 # %% answer
@@ -1992,7 +1992,7 @@ def mute_alerts(state: Profile) -> dict:
 
 night_graph = lined_up(Profile, [dim_screen, mute_alerts]).compile()
 saved_settings = {"language": "cy", "display": {"font": 24, "theme": "light"}}
-timeline(trace(night_graph, {"settings": saved_settings}))
+timeline(trace(night_graph, {"settings": saved_settings}), findings=False)
 
 
 # %% answer
@@ -2063,7 +2063,7 @@ def mute_alerts(state: Profile) -> dict:
 
 night_graph = lined_up(Profile, [dim_screen, mute_alerts]).compile()
 saved_settings = {"language": "cy", "display": {"font": 24, "theme": "light"}}
-timeline(trace(night_graph, {"settings": saved_settings}))
+timeline(trace(night_graph, {"settings": saved_settings}), findings=False)
 
 
 # %% wrong fails="error:TypeError"
@@ -2097,7 +2097,7 @@ def mute_alerts(state: Profile) -> dict:
 
 night_graph = lined_up(Profile, [dim_screen, mute_alerts]).compile()
 saved_settings = {"language": "cy", "display": {"font": 24, "theme": "light"}}
-timeline(trace(night_graph, {"settings": saved_settings}))
+timeline(trace(night_graph, {"settings": saved_settings}), findings=False)
 
 
 # %% [markdown] id="your-own"
@@ -2307,7 +2307,7 @@ builder.add_conditional_edges("file_ticket", by_urgency, ["page_engineer", END])
 my_graph = builder.compile()
 my_inputs = [{"urgent": True}, {"urgent": False}]
 
-my_runs = [await atrace(my_graph, given) for given in my_inputs]  # noqa: F704
+my_runs = [await atrace(my_graph, given) for given in my_inputs]
 timeline(my_runs[0], my_runs[1])
 
 # %% [markdown] equivalent
