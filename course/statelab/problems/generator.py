@@ -18,10 +18,18 @@ from statelab.locale import say
 from statelab.problems.code import code_of
 from statelab.problems.design import Design, Mistake, Requirement, Shape, draw_design, random_for
 from statelab.problems.model import GUESS, Case, Problem, ProblemKind
-from statelab.problems.source import imports_for, literal, script_source
+from statelab.problems.source import (
+    imports_for,
+    item_source,
+    literal,
+    one_per_line,
+    script_source,
+    wrapped,
+)
 from statelab.run import Run, trace
 
 MAX_DRAWS = 50  # of hidden data, until it differs from the visible
+MAX_INLINE = 40  # characters of a value in a sentence; a longer one gets a block of code
 
 
 def make_problem(shape: Shape, kind: ProblemKind, seed: str, finding: str = "") -> Problem:
@@ -32,13 +40,12 @@ def make_problem(shape: Shape, kind: ProblemKind, seed: str, finding: str = "") 
         drawn = [_draw_cases(shape, design, each, seed, names) for each in design.requirements]
         cases, hidden = zip(*drawn, strict=True)
         imports = imports_for([case.script for case in (*cases, *hidden)])
-        described = f"{design.story}\n\n{design.rules}"
         problem = Problem(
             shape.topic,
             shape.name,
             kind,
             design.title,
-            prompt=f"{described}\n\n{design.task}",
+            prompt=f"{_described(shape, design)}\n\n{design.task}",
             starter=code_of(shape, design, is_blank=True),
             answer=answer,
             graph=design.graph,
@@ -48,7 +55,7 @@ def make_problem(shape: Shape, kind: ProblemKind, seed: str, finding: str = "") 
             hints=design.hints,
         )
         if kind == "predict":
-            return _as_prediction(problem, design, random_for(seed, "case"), names)
+            return _as_prediction(problem, shape, design, random_for(seed, "case"), names)
     if kind == "build":
         return problem
     wanted = [each for each in design.mistakes if each.finding == finding and finding]
@@ -61,11 +68,11 @@ def with_mistake(problem: Problem, shape: Shape, design: Design, mistake: Mistak
     with running(starter) as names:
         symptoms = ((case, _symptom(case, _run(case.script, names))) for case in problem.cases)
         case, symptom = next(pair for pair in symptoms if pair[1])
-    prompt = "\n\n".join([design.story, design.rules, say("problems.repair.lead"), symptom])
+    task = say("problems.repair.task", graph=design.graph)
     return replace(
         problem,
         kind="repair",
-        prompt=f"{prompt}\n\n{say('problems.repair.task')}",
+        prompt="\n\n".join([_described(shape, design), say("problems.repair.lead"), symptom, task]),
         starter=starter,
         hints=mistake.hints,
         finding=mistake.finding,
@@ -86,6 +93,13 @@ def running(code: str) -> Iterator[dict[str, Any]]:
     finally:
         del sys.modules[module.__name__]
         linecache.cache.pop(file, None)
+
+
+def _described(shape: Shape, design: Design) -> str:
+    check = (
+        [say("problems.with_checkpointer", graph=design.graph)] if shape.has_checkpointer else []
+    )
+    return "\n\n".join([design.story, *check, design.rules])
 
 
 def _draw_cases(
@@ -140,7 +154,7 @@ def _symptom(case: Case, run: Run) -> str:
     if (cause := _difference(case, run)) is None:
         return ""
     code = f"{imports_for([case.script])}\n\n{_as_used(case.script)}".strip()
-    return f"```python\n{code}\n```\n\n{cause}"
+    return f"{_block(code)}\n\n{cause}"
 
 
 def _difference(case: Case, run: Run) -> str | None:
@@ -153,21 +167,32 @@ def _difference(case: Case, run: Run) -> str | None:
     state = run.state or {}
     for key, expected in ast.literal_eval(case.state).items():
         if key not in state:
-            return say("problems.symptom.absent", key=key, expected=literal(expected))
+            return _with_values("absent", key, expected=expected)
         if not matches(expected, state.get(key, ABSENT)):
-            shown = {"expected": literal(expected), "actual": _shown(state[key])}
-            return say("problems.symptom.differs", key=key, **shown)
+            return _with_values("differs", key, expected=expected, actual=state[key])
     if case.visited is not None and list(case.visited) != run.visited:
         shown = {"expected": " → ".join(case.visited), "actual": " → ".join(run.visited)}
         return say("problems.symptom.path", **shown)
     return None
 
 
+def _with_values(entry: str, key: str, **values: Any) -> str:
+    shown = {name: _shown(value) for name, value in values.items()}
+    if all(len(each) <= MAX_INLINE for each in shown.values()):
+        return say(f"problems.symptom.{entry}", key=key, **shown)
+    blocks = {name: _block(each) for name, each in shown.items()}
+    return say(f"problems.symptom.{entry}_long", key=key, **blocks)
+
+
 def _shown(value: Any) -> str:
     try:
-        return literal(_plain(value))
+        return wrapped(_plain(value))
     except TypeError:
         return repr(value)
+
+
+def _block(code: str) -> str:
+    return f"```python\n{code}\n```"
 
 
 def _as_used(script: str) -> str:
@@ -175,7 +200,9 @@ def _as_used(script: str) -> str:
     return re.sub(r"(?:run = )?trace\((\s*)(\w+),\s+", r"\2.invoke(\1", script)
 
 
-def _as_prediction(problem: Problem, design: Design, rng: Random, names: dict[str, Any]) -> Problem:
+def _as_prediction(
+    problem: Problem, shape: Shape, design: Design, rng: Random, names: dict[str, Any]
+) -> Problem:
     """Of a run that is worth working out: one of the longer ones."""
     runs = {case: _run(case.script, names) for case in problem.cases}
     done = [case for case, run in runs.items() if run.status == "done"]
@@ -184,23 +211,21 @@ def _as_prediction(problem: Problem, design: Design, rng: Random, names: dict[st
     state = _plain(runs[case].state)
     prompt = [
         design.story,
-        say("problems.predict.lead"),
-        f"```python\n{_as_used(case.script)}\n```",
+        say("problems.predict.lead_calls" if shape.has_checkpointer else "problems.predict.lead"),
+        _block(_as_used(case.script)),
     ]
     prompt.append(say("problems.predict.task", guess=GUESS))
     if state != runs[case].state:
         prompt.append(say("problems.predict.messages"))
 
-    def guess(values: dict[str, str]) -> str:
-        lines = (f"    {literal(key)}: {value}," for key, value in values.items())
-        return "\n".join([f"{GUESS} = {{", *lines, "}"])
-
+    blanks = [f"{literal(key)}: ..." for key in state]
+    values = [item_source(value, f"{literal(key)}: ") for key, value in state.items()]
     return replace(
         problem,
         prompt="\n\n".join(prompt),
         given=problem.answer,
-        starter=guess(dict.fromkeys(state, "...")),
-        answer=guess({key: literal(value) for key, value in state.items()}),
+        starter=one_per_line(f"{GUESS} = {{", blanks, "}"),
+        answer=one_per_line(f"{GUESS} = {{", values, "}"),
         imports=imports_for([case.script]),
         cases=(case,),
         hidden=(),

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from statelab.problems.source import call_source, literal
+from statelab.problems.source import call_source, item_source
 
 ProblemKind = Literal["predict", "repair", "build"]
 
@@ -71,8 +71,8 @@ def check_body(problem: Problem, cases: Sequence[Case]) -> str:
             blocks.append(f"{case.script}\npredicted(run, {GUESS})")
             continue
         expected = case.expected
-        arguments = ["run", *([literal(expected.pop("state"))] if "state" in expected else [])]
-        arguments += [f"{name}={literal(value)}" for name, value in expected.items()]
+        arguments = ["run", *([item_source(expected.pop("state"))] if "state" in expected else [])]
+        arguments += [item_source(value, f"{name}=") for name, value in expected.items()]
         name = json.dumps(case.requirement, ensure_ascii=False)
         blocks.append(f"case({name})\n{case.script}\n{call_source('expect', arguments)}")
     return "\n\n".join(blocks)

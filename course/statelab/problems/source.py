@@ -1,12 +1,13 @@
 """Writes plain data and calls as Python, the way that a person would."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from statelab.problems.design import Call
 
 MAX_WIDTH = 96  # inside a check, that makes 100
+INDENT = "    "
 
 
 def literal(value: Any) -> str:
@@ -25,25 +26,47 @@ def literal(value: Any) -> str:
     raise TypeError(f"{value!r} is not plain data")
 
 
+def wrapped(value: Any, before: str = "", width: int = MAX_WIDTH) -> str:
+    """`before` and the literal. If that is too wide, each item gets a line, as with ruff."""
+    line = before + literal(value)
+    if len(line) <= width or not value or not isinstance(value, list | tuple | dict):
+        return line
+    comma = "," if len(value) > 1 or isinstance(value, tuple) else ""
+    room = width - len(INDENT + comma)
+    if isinstance(value, dict):
+        items = [wrapped(each, f"{literal(key)}: ", room) for key, each in value.items()]
+    else:
+        items = [wrapped(each, width=room) for each in value]
+    return one_per_line(line[: len(before) + 1], items, line[-1], comma)
+
+
+def item_source(value: Any, before: str = "") -> str:
+    """An item or an argument, with room for the indent and the comma of a line of its own."""
+    return wrapped(value, before, MAX_WIDTH - len(f"{INDENT},"))
+
+
+def one_per_line(opening: str, items: Iterable[str], closing: str, comma: str = ",") -> str:
+    lines = (line for item in items for line in (item + comma).split("\n"))
+    return "\n".join([opening, *(INDENT + line for line in lines), closing])
+
+
 def call_source(function: str, arguments: Sequence[str]) -> str:
     line = f"{function}({', '.join(arguments)})"
-    if len(line) <= MAX_WIDTH:
-        return line
-    return "\n".join([f"{function}(", *(f"    {each}," for each in arguments), ")"])
+    return line if len(line) <= MAX_WIDTH else one_per_line(f"{function}(", arguments, ")")
 
 
 def script_source(graph: str, calls: Sequence[Call], has_checkpointer: bool) -> str:
     """Lines that make the calls, and bind the last one's run to `run`."""
     if not has_checkpointer:
         (call,) = calls
-        return call_source("run = trace", [graph, literal(call.value)])
+        return call_source("run = trace", [graph, item_source(call.value)])
     threads = list(dict.fromkeys(call.thread for call in calls))
     configs = {name: "config" if len(threads) == 1 else f"config_{name}" for name in threads}
     lines = [f"graph = {graph}.compile(checkpointer=InMemorySaver())"]
     for name, config in configs.items():
         lines.append(f"{config} = {literal({'configurable': {'thread_id': name}})}")
     for number, call in enumerate(calls, 1):
-        value, config = literal(call.value), configs[call.thread]
+        value, config = item_source(call.value), configs[call.thread]
         if call.kind == "update":
             lines.append(call_source("graph.update_state", [config, value]))
             continue

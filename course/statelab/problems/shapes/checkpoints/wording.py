@@ -8,9 +8,9 @@ def shape_text(shape: str, entry: str, /, **values: object) -> str:
 
 
 def story_text(shape: str, story: str, /, **values: object) -> str:
-    """The situation, what the caller gives, and how the check runs a builder."""
+    """The situation, and what the caller gives."""
     situation, given = (shape_text(shape, each, **values) for each in (f"{story}.story", "given"))
-    return f"{situation} {given}\n\n{shape_text('shared', 'check', **values)}"
+    return f"{situation} {given}"
 
 
 def task_text(shape: str, /, **values: object) -> str:
