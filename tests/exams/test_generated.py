@@ -12,7 +12,9 @@ import pytest
 
 from statelab_grader.course import exams
 from statelab_grader.course.folder import open_course
+from statelab_grader.course.gradebook import open_gradebook
 from statelab_grader.course.status import read_answer_key
+from statelab_grader.course.students import Student
 from statelab_grader.grading.sealing import seal_probe
 from statelab_grader.sandbox import wire
 from statelab_grader.workflows import papers, student_changes
@@ -118,6 +120,15 @@ def test_a_paper_never_changes_and_a_late_student_gets_a_new_one(exam, monkeypat
     after = handout(exam)
     assert (after["s9"], after["s2"]) == (before["s1"], before["s2"])
     assert after["s4"] not in before.values()
+
+
+def test_a_new_student_with_someones_former_id_has_a_paper_of_their_own(exam):
+    before = handout(exam)
+    student_changes.rename(exam, "s1", "s9")
+    with open_gradebook(exam) as gradebook:
+        gradebook.save_students([Student("s1")])
+    after = handout(exam)
+    assert after["s9"] == before["s1"] != after["s1"] == handout(exam)["s1"]
 
 
 def test_work_is_imported_graded_reported_and_exported_by_each_students_own_paper(exam, sandbox):

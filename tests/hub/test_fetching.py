@@ -43,13 +43,25 @@ def test_an_update_gives_the_new_lesson_with_the_students_work(tmp_path, name, b
         cells["counter"].source += "\n# my experiment"
         notebook.cells.append(nbformat.v4.new_markdown_cell("My notes", id="mine"))
     before, work = path.read_bytes(), sources(path)
-    assert not fetching.has_update(folder, old) and fetching.has_update(folder, new)
+    assert fetching.has_update(folder, new)
 
     (told,) = fetching.fetch(folder, new)
     wanted = {cell["id"]: "".join(cell["source"]) for cell in json.loads(new[FILE])["cells"]}
     assert sources(path) == wanted | {n: work[n] for n in ("double-answer", "counter", "mine")}
     assert "new starter code" in told and (folder / f"{name}.bak").read_bytes() == before
     assert not fetching.has_update(folder, new) and fetching.fetch(folder, new) == []
+
+
+def test_a_students_own_edits_are_no_update_in_a_folder_from_an_earlier_release(tmp_path):
+    folder, old = tmp_path / "01_sample", released(tmp_path)
+    folder.mkdir()
+    (folder / FILE).write_bytes(old[FILE])
+    with edited(folder / FILE) as (cells, _):
+        cells["counter"].source = "# mine"
+    assert not fetching.has_update(folder, old)
+    with edited(folder / FILE) as (cells, notebook):
+        notebook.cells.remove(cells["counting"])
+    assert not fetching.has_update(folder, old)
 
 
 def test_another_file_is_replaced_only_if_the_student_has_not_changed_it(tmp_path):

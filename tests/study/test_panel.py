@@ -74,7 +74,9 @@ def test_two_sittings_with_a_shutdown_between_them_and_one_exercise_left_wrong(p
         panel.node.get_by_role("button", name="03 · Reducers").click()
         panel.row("only_new").get_by_role("button").click()
         notebook = panel.notebook(REDUCERS)
-        expect(page.get_by_role("heading", name="The log that repeats its lines")).to_be_in_viewport()
+        expect(
+            page.get_by_role("heading", name="The log that repeats its lines")
+        ).to_be_in_viewport()
 
         notebook.run("only_new-answer")  # in an empty kernel
         panel.active.get_by_role("button", name="Run the cells above").click()

@@ -46,6 +46,7 @@ class Paper:
     student: str  # the id that they had then
     checks: tuple[str, ...]  # digests, by which a notebook is known as this paper
     variants: tuple[str, ...]  # a digest of each problem without its names, so none is given twice
+    has_reused_id: bool = False  # that id had been another student's, who was renamed
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ def papers_by_student(course: Course, exam: Exam) -> dict[str, list[str]]:
     """The codes. A student who was merged with another has two."""
     renamed, codes = read_records(course, Records).renamed, dict[str, list[str]]()
     for code, paper in exam.papers.items():
-        codes.setdefault(renamed.get(paper.student, paper.student), []).append(code)
+        present = renamed.get(paper.student, paper.student)
+        codes.setdefault(paper.student if paper.has_reused_id else present, []).append(code)
     return codes
 
 

@@ -19,25 +19,36 @@ _OWN_GROUPS = Path("/proc/self/cgroup")
 @contextlib.contextmanager
 def class_group(room: Classroom) -> Iterator[Path | None]:
     """The group above everyone's own. None, with a warning, if the system allows none."""
-    group = None
     try:
-        parent = _parent_group()
-        (parent / f"statelab-{room.course_id}").mkdir(exist_ok=True)
-        group = parent / f"statelab-{room.course_id}"
-        if (group / "cgroup.subtree_control").exists():
-            (group / "cgroup.subtree_control").write_text("+memory")
-        elif not (group / "memory.limit_in_bytes").exists():
-            raise OSError(say("hub.no_controller"))
-        usable = group
+        group = _usable_group(room)
     except OSError as error:
         print(say("hub.uncapped", cause=error), file=sys.stderr)
-        usable = None
+        group = None
     try:
-        yield usable
+        yield group
     finally:
-        for each in (*group.glob("*/"), group) if group else ():
-            with contextlib.suppress(OSError):  # a process that has left its server still runs
-                each.rmdir()
+        remove_groups(room)
+
+
+def remove_groups(room: Classroom) -> None:
+    with contextlib.suppress(OSError):  # there are none, or a process still runs in one
+        group = _class_path(room)
+        for each in (*group.glob("*/"), group):
+            each.rmdir()
+
+
+def _usable_group(room: Classroom) -> Path:
+    group = _class_path(room)
+    group.mkdir(exist_ok=True)
+    if (group / "cgroup.subtree_control").exists():
+        (group / "cgroup.subtree_control").write_text("+memory")
+    elif not (group / "memory.limit_in_bytes").exists():
+        raise OSError(say("hub.no_controller"))
+    return group
+
+
+def _class_path(room: Classroom) -> Path:
+    return _parent_group() / f"statelab-{room.course_id}"
 
 
 def limited_group(account: str, limit: int | None) -> Path | None:

@@ -22,6 +22,7 @@ from statelab_grader.hub import (
     course_tasks,
     environment,
     folders,
+    memory,
     needs,
     serving,
 )
@@ -111,6 +112,7 @@ def remove(course: Path, is_agreed: bool) -> None:
             names = _list_names([account.pw_name for account in existing])
             text = say("hub.plan.delete_accounts", count=len(existing), accounts=names)
             plan = [PlanItem(text, partial(accounts.delete_all, room))]
+            plan.append(PlanItem(None, partial(memory.remove_groups, room)))  # left by a kill
             if room.course.exists():
                 text = say("hub.plan.move_out", target=target)
                 plan.append(PlanItem(text, partial(folders.move_out, room, target)))

@@ -14,6 +14,7 @@ from statelab_grader.course import exams
 from statelab_grader.course.exams import Exam, Paper, Slot
 from statelab_grader.course.folder import Course, lock_course
 from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.course.records import Records, read_records
 from statelab_grader.course.status import read_answer_key
 from statelab_grader.lessons.building import notebook_json
 from statelab_grader.lessons.files import is_lesson_name
@@ -81,16 +82,14 @@ def issue_papers(course: Course, name: str, students: Iterable[str]) -> dict[str
         issued = exams.papers_by_student(course, exam)
         taken = {variant for paper in exam.papers.values() for variant in paper.variants}
         new = {each: _order(name, exam, taken) for each in students if each not in issued}
-        papers = dict(exam.papers)
+        papers, renamed = dict(exam.papers), read_records(course, Records).renamed
         orders = [order for order, _ in new.values()]
         for (student, (order, variants)), made in zip(new.items(), _make(orders), strict=True):
             files = exams.paper_files(course, name, order.code)
             for path, text in zip(files, (made.source, made.release), strict=True):
                 write_file(path, text.encode())
-            papers[order.code], issued[student] = (
-                Paper(student, made.checks, variants),
-                [order.code],
-            )
+            papers[order.code] = Paper(student, made.checks, variants, student in renamed)
+            issued[student] = [order.code]
         if new:  # last, so that a paper is either whole or unknown
             exams.write_exam(course, name, replace(exam, papers=papers))
     return {student: issued[student][0] for student in students}

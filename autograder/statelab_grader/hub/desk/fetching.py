@@ -103,7 +103,10 @@ def was_fetched(folder: Path) -> bool:
 def has_update(folder: Path, released: Files) -> bool:
     if was_fetched(folder):
         return read_files(folder / _AS_FETCHED) != released
-    return any(_differs(folder, name, content) for name, content in released.items())
+    if any(_differs(folder, name, content) for name, content in released.items()):
+        return True
+    _remember(folder, released)  # or a cell that the student deletes would pass for a new one
+    return False
 
 
 def fetch(folder: Path, released: Files) -> list[str]:
