@@ -49,7 +49,7 @@ if TYPE_CHECKING:
     from statelab.run import run_as_data, run_from_data
     from statelab.setup_cell import setup_arguments, with_language, with_points
     from statelab.testing import expect_catch, expect_pass
-    from statelab.tracking.answers import ANSWERS_FORMAT, CLASS_MARK, answers_file_name
+    from statelab.tracking.answers import ANSWERS_FORMAT, CLASS_MARK, PAPERS_MARK, answers_file_name
     from statelab.tracking.log import PROGRESS_FOLDER
     from statelab.viewer.page import assets, embed
 else:

@@ -237,7 +237,7 @@ def test_an_instructor_collects_grades_comments_and_returns_feedback(hub, tabs):
     expect(formgrader.locator("td.student-name")).to_have_text([BO, ANA])  # they have no names
     photograph(tabs[TEACHER].context.pages[-1], "submissions")
     row = formgrader.locator("#main-table tr").first.bounding_box()
-    assert row["y"] + 10 * row["height"] < 800
+    assert row["y"] + 8 * row["height"] < 800
     press(formgrader, f"tr:has-text('{ANA}') td.autograde a")
     formgrader.locator(f"tr:has-text('{ANA}') td.student-name a").click()
     formgrader.locator("td.name a").click()

@@ -101,4 +101,4 @@ def test_the_checkout_counts_as_holding_the_answers():
 def test_the_shared_environment_asks_no_index_for_statelab_or_for_development_tools():
     wanted = " ".join(environment.requirements())
     assert "jupyterhub" in wanted and "nbgrader" in wanted and "langgraph" in wanted
-    assert "statelab" not in wanted and "pytest" not in wanted
+    assert "statelab" not in wanted and "playwright" not in wanted

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-SCRIPT = """
+SCRIPT = r"""
+import re
 from statelab_grader.lessons import bundled_lessons, lesson_files, read_lesson
 from statelab_grader.lessons.verify.scripts import attempt_scripts, run_scripts
 from statelab_grader.lessons.verify.trials import TrialSettings
@@ -16,7 +17,7 @@ for lesson in map(read_lesson, lesson_files(bundled_lessons())):
         attempt: script
         for exercise in lesson.exercises
         for attempt, script in attempt_scripts(lesson, exercise).items()
-        if "set(" in attempt.variant.source and attempt.role != "starter"
+        if re.search(r"\b(frozen)?set\(", attempt.variant.source) and attempt.role != "starter"
     }
     if scripts:
         _, finished = run_scripts(lesson, list(scripts.values()), TrialSettings(60))

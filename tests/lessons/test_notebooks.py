@@ -148,12 +148,15 @@ def test_the_index_does_not_number_a_title_twice(tmp_path):
 
 def test_the_index_gives_each_lessons_topic_time_and_points(lesson, tmp_path):
     other = read_lesson(edited_sample(tmp_path, ("One exercise", "a | b"), BREAK, name="exam"))
-    assert index_markdown([lesson, other], "en").split("\n")[-5:] == [
-        "| [01 · A sample lesson](01_sample.ipynb) | One exercise of every kind | 10 | 1 | 3 | 6 |",
-        "| [A sample lesson](exam.ipynb) | a \\| b of every kind | 10 | 2 | 3 | 6 |",
-        "| **In all** |  | 20 | 3 | 6 | 12 |",
+    assert index_markdown([lesson, other], "en").split("\n")[-6:] == [
+        "| [01 · A sample lesson](01_sample.ipynb) | One exercise of every kind | – | 10 | 1 | 3 "
+        "| 6 |",
+        "| [A sample lesson](exam.ipynb) | a \\| b of every kind | – | 10 | 2 | 3 | 6 |",
         "",
-        "The table counts the exercises that have a check. A written answer has none, and only an "
+        "**In all:** 2 lessons, 6 exercises and 12 points, in 3 sittings (20 minutes). The times "
+        "are estimates.",
+        "",
+        "The tables count the exercises that have a check. A written answer has none, and only an "
         "instructor can grade it. In a class it adds these points: "
         "2 in lesson 01, 2 in lesson exam.",
     ]

@@ -58,7 +58,7 @@ def test_help_loads_neither_langgraph_nor_nbgrader():
 def test_the_classes_that_the_desk_names_exist():
     settings = Path(desk.__file__).with_name("settings.py").read_text("utf-8")
     names = re.findall(r'"(statelab_(?:grader|desk)\.[\w.]+)"', settings)
-    assert len(names) == 3
+    assert len(names) == 5
     assert all(import_item(name.replace("statelab_desk", desk.__name__)) for name in names)
 
 

@@ -118,7 +118,7 @@ def test_a_file_saved_again_by_an_editor_opens(saved, encoding):
     ("damage", "words"),
     [
         (lambda text: "", "damaged"),
-        (lambda text: text[:200], "cut short"),
+        (lambda text: text[:200], "incomplete"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: "[]", "not a saved run"),
         (lambda text: text.replace('"version":2', '"version":3'), "Upgrade statelab"),

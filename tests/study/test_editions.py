@@ -40,7 +40,8 @@ def test_a_few_plain_lines_give_each_exercise_and_its_checks(path):
 def test_the_index_the_readme_and_the_commands_count_alike(tmp_path):
     lessons = course_progress(new_course(tmp_path))
     index = nbformat.read(tmp_path / "index.ipynb", 4).cells[0].source
-    *rows, whole = re.findall(r"\| (\d+) \| (\d+) \|$", index, re.MULTILINE)
+    rows = re.findall(r"\| (\d+) \| (\d+) \|$", index, re.MULTILINE)
+    whole = re.search(r"In all.* (\d+) exercises and (\d+) points", index).groups()
     totals = [totals_of(lesson.exercises) for lesson in lessons]
     assert rows == [(str(each.exercises), f"{each.points:g}") for each in totals]
     assert (
@@ -48,6 +49,18 @@ def test_the_index_the_readme_and_the_commands_count_alike(tmp_path):
         in statelab("progress", tmp_path).output
     )
     assert f" {whole[0]} auto-graded exercises" in (CHECKOUT / "README.md").read_text("utf-8")
+
+
+def test_the_readme_gives_the_indexs_parts_and_its_short_path():
+    readme = " ".join((CHECKOUT / "README.md").read_text("utf-8").split())
+    _, short, *parts = (bundled_notebooks("en") / "README.md").read_text("utf-8").split("\n## ")
+    for part in parts:
+        number, title = re.match(r"Part (\d): (.*)", part).groups()
+        lessons = re.findall(r"^\| \[(\d\d)", part, re.MULTILINE)
+        assert f"| {number}. {title} | {lessons[0]} to {lessons[-1]} |" in readme
+    first, *others, last = re.findall(r"^1\. \[(\d\d)", short, re.MULTILINE)
+    assert "about 4 hours" in short and len(parts) == 5
+    assert f"lesson {first}, then the first sitting of {', '.join(others)} and {last}." in readme
 
 
 def test_a_written_answer_is_listed_in_its_place_and_gives_no_points(tmp_path):

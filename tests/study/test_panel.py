@@ -177,7 +177,7 @@ def test_the_panel_offers_an_update_that_keeps_an_unsaved_edit(page, tmp_path):
         expect(panel.row("give_stamps")).to_contain_text("Needs a check")
         panel.node.get_by_role("button", name="Run all its checks").click()
         expect(panel.node.get_by_role("status")).to_contain_text("has run to its end")
-        expect(panel.node).to_contain_text("2 of 102 exercises right")
+        expect(panel.node).to_contain_text("2 of 138 exercises right")
         cells = {cell.id: cell.source for cell in notebook.save().cells}
     assert cells["give_stamps-answer"] == unsaved and "case(" in cells["give_stamps-check"]
     assert unsaved in [cell.source for cell in nbformat.read(f"{path}.bak", 4).cells]

@@ -200,7 +200,7 @@ def test_a_notebook_that_cannot_be_read_is_named_and_the_rest_is_counted(path):
     path.with_name("03_reducers.ipynb").write_text('{"cells": [')
     result = statelab("progress", path.parent)
     assert result.exit_code == 1 and "03_reducers.ipynb ends in the middle" in result.stderr
-    assert "1 of 101 exercises right" in result.output
+    assert "1 of 137 exercises right" in result.output
 
 
 def test_the_command_finds_the_usual_folder_or_says_how_to_make_one(path, tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import shutil
 
 import nbformat
@@ -55,7 +56,7 @@ def test_every_old_lesson_becomes_todays_with_its_answers_and_a_copy(stored, tmp
         assert path.with_suffix(".ipynb.bak").read_bytes() == content
     assert len(before) == 14
     assert "New checks, to be run again: give_stamps, discount, guess_order." in told
-    assert "Cells added: resuming, resuming-shown." in told
+    assert re.search("Cells added: .*resuming, resuming-shown", told)
     assert statelab("update", folder).output == "Your notebooks are up to date.\n"
 
 

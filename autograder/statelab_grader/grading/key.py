@@ -16,11 +16,15 @@ from statelab_grader.grading.check_names import names_of_check
 from statelab_grader.kernel.job import SealedCheck
 from statelab_grader.locale import user_error
 from statelab_grader.sandbox.limits import Limits
-from statelab_grader.statelab_api import DEFAULT_LANGUAGE, Case, from_data, read_notebook
+from statelab_grader.statelab_api import (
+    DEFAULT_LANGUAGE,
+    PAPERS_MARK,
+    Case,
+    from_data,
+    read_notebook,
+)
 
 CellRole = Literal["prose", "setup", "example", "answer", "check"]
-
-PAPERS_MARK = "papers"  # in a generated exam's metadata, with the topic of each exercise
 
 _HEADING = re.compile(r"^#+ +(.+)", re.MULTILINE)
 _SOLUTION = re.compile(r"^.*BEGIN SOLUTION.*$[\s\S]*?^.*END SOLUTION.*$", re.MULTILINE)

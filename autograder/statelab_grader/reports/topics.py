@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 
 from statelab_grader.course.scores import Assignment
-from statelab_grader.grading.key import PAPERS_MARK
 from statelab_grader.reports.mistakes import ExerciseTally
-from statelab_grader.statelab_api import topic_title
+from statelab_grader.statelab_api import PAPERS_MARK, topic_title
 
 
 def by_topic(assignment: Assignment, exercises: Mapping[str, ExerciseTally]) -> list[ExerciseTally]:

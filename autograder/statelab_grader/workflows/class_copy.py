@@ -7,8 +7,7 @@ from nbformat import NotebookNode
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from statelab_grader.course.settings import Term
-from statelab_grader.grading.key import PAPERS_MARK
-from statelab_grader.statelab_api import CLASS_MARK, answers_file_name
+from statelab_grader.statelab_api import CLASS_MARK, PAPERS_MARK, answers_file_name
 from statelab_grader.workflows.model_answers import answers_of
 
 

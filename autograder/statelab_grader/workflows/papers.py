@@ -9,7 +9,6 @@ from nbformat import NotebookNode
 
 from statelab_grader import statelab_api
 from statelab_grader.course.exams import Slot
-from statelab_grader.grading.key import PAPERS_MARK
 from statelab_grader.lessons import Check, Exercise, Lesson, source_notebook
 from statelab_grader.lessons.building import notebook_json
 from statelab_grader.lessons.model import Kind, LessonCell
@@ -17,6 +16,7 @@ from statelab_grader.lessons.starters import to_release
 from statelab_grader.locale import say, user_error
 from statelab_grader.statelab_api import (
     CLASS_MARK,
+    PAPERS_MARK,
     Shape,
     check_body,
     code_digest,

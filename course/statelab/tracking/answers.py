@@ -16,6 +16,7 @@ from statelab.notebook_file import about, as_dict
 
 ANSWERS_FORMAT = 1
 CLASS_MARK = "in_class"  # in the metadata of each notebook that a course releases
+PAPERS_MARK = "papers"  # in that of a generated exam, with the topic of each exercise
 ENTRY_POINTS = "statelab.answers"
 MAX_BYTES = 5_000_000
 

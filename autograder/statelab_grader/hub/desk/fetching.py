@@ -20,6 +20,7 @@ from statelab.study.course import read_saved
 from statelab.study.lesson_cells import Originals, match_cells
 from statelab.study.renewing import describe_changes, free_name, replace_notebook
 from statelab.study.update_cells import update_cells
+from statelab.tracking.answers import PAPERS_MARK
 from statelab.tracking.location import notebooks_in, readable
 from statelab.tracking.log import PROGRESS_FOLDER
 from statelab.tracking.states import cell_name
@@ -75,7 +76,7 @@ def read_files(folder: Path) -> dict[str, bytes]:
 def has_papers(released: Path) -> bool:
     """Whether it is an exam of which the exchange has only the outline."""
     try:
-        return "papers" in read_saved(released / f"{released.name}.ipynb").metadata.get(
+        return PAPERS_MARK in read_saved(released / f"{released.name}.ipynb").metadata.get(
             "statelab", {}
         )
     except StatelabError:

@@ -136,6 +136,8 @@ _MIXINS: dict[type, type] = {
     api.ReleaseAllFeedbackHandler: _ReleaseFeedback,
     pages.ManageAssignmentsHandler: _Page,
     pages.ManageSubmissionsHandler: _Page,
+    pages.GradebookAssignmentsHandler: _Page,
+    pages.GradebookNotebooksHandler: _Page,
     pages.GradebookNotebookSubmissionsHandler: _Page,
     pages.ManageStudentsHandler: _Page,
     pages.ManageStudentsAssignmentsHandler: _Page,
