@@ -2,6 +2,7 @@
 
 import ast
 import json
+from functools import lru_cache
 from typing import Any
 
 from statelab_grader.lessons.model import Check, Exercise, Lesson
@@ -42,6 +43,7 @@ def setup_source(lesson: Lesson) -> str:
     return f"# {say('notebook.setup')}\nfrom statelab import {_IMPORTED}\n\nbegin({arguments})"
 
 
+@lru_cache(maxsize=512)
 def check_source(check: Check, *, hidden: bool = True) -> str:
     call = f"check({_literal(check.id)})"
     head = f"@{call}\ndef _(case):" if check.is_function else f"with {call}:"
@@ -51,6 +53,8 @@ def check_source(check: Check, *, hidden: bool = True) -> str:
     source = "\n".join(lines)
     # A lesson file has two blank lines around a `def`. Inside a function, one is usual.
     tighter = source.replace("\n\n\n    ", "\n\n    ") if check.is_function else source
+    if tighter == source:
+        return source
     return tighter if ast.dump(parse(tighter)) == ast.dump(parse(source)) else source
 
 
@@ -68,7 +72,7 @@ def lines_binding(lesson: Lesson, name: str, *, apart_from: Exercise | None = No
         if exercise is not apart_from and exercise.kind != "written":
             cells += [(exercise.starter_line, exercise.starter)]
             cells += [(exercise.answer_line, exercise.answer)]
-    return [line for line, source in cells if name in defined_names(source)]
+    return [line for line, source in cells if name in source and name in defined_names(source)]
 
 
 def _answer_names(lesson: Lesson, exercise: Exercise) -> list[str]:

@@ -5,10 +5,10 @@ import contextlib
 import linecache
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from random import Random
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -110,7 +110,8 @@ def _draw_cases(
             random_for(seed, f"{purpose} {design.requirements.index(requirement)}")
         )
         script = script_source(design.graph, calls, shape.has_checkpointer)
-        run = _run(script, names)
+        is_recorded = requirement.visited or requirement.waiting
+        run = _run(script, names, trace if is_recorded else _invoke)
         if run.error:
             raise run.error
         return Case(
@@ -126,8 +127,13 @@ def _draw_cases(
     return visible, next(case for case in others if case.script != visible.script)
 
 
-def _run(script: str, names: dict[str, Any]) -> Run:
-    own = {**names, "trace": trace}
+def _invoke(graph: Any, *arguments: Any) -> Any:
+    """In place of `trace` where only the state is wanted, at half of its cost."""
+    return SimpleNamespace(state=graph.invoke(*arguments), error=None)
+
+
+def _run(script: str, names: dict[str, Any], runner: Callable[..., Any] = trace) -> Run:
+    own = {**names, "trace": runner}
     exec(f"{imports_for([script])}\n{script}", own)
     run: Run = own["run"]
     return run
