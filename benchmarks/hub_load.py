@@ -16,6 +16,7 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import psutil
@@ -40,11 +41,11 @@ MEGABYTE = 10**6
 
 
 def run_cell(channel, source):
-    """The cell's displayed outputs."""
+    """The cell's displayed outputs, and its seconds by the kernel's clock, without the network."""
     header = {"msg_id": uuid.uuid4().hex, "msg_type": "execute_request", "version": "5.3"}
     request = {"header": header, "parent_header": {}, "metadata": {}, "channel": "shell"}
     channel.send(json.dumps(request | {"content": {"code": source, "silent": False}}))
-    outputs = []
+    outputs, times = [], {}
     while True:
         text = channel.recv()
         message = json.loads(text) if isinstance(text, str) else {"parent_header": {}}
@@ -53,8 +54,14 @@ def run_cell(channel, source):
         if message["msg_type"] == "display_data":
             content = {key: message["content"][key] for key in ("data", "metadata")}
             outputs.append({"output_type": "display_data", **content})
-        elif message["content"].get("execution_state") == "idle":
-            return outputs
+        elif state := message["content"].get("execution_state"):
+            times[state] = datetime.fromisoformat(message["header"]["date"])
+            if state == "idle":
+                return outputs, (times["idle"] - times["busy"]).total_seconds()
+
+
+def verdicts(outputs):
+    return {each["data"][MIME_TYPE]["status"] for each in outputs if MIME_TYPE in each["data"]}
 
 
 def call(session, address, /, method="POST", **body):
@@ -80,13 +87,12 @@ def work_through(session, server, login, passed):
     with open_kernel(session, server) as channel:
         for cell in notebook.cells:
             if cell.cell_type == "code":
-                cell["outputs"] = run_cell(channel, cell.source)
+                cell["outputs"], _ = run_cell(channel, cell.source)
             if cell.metadata.nbgrader.grade:
                 passed[login, cell.metadata.statelab.exercise] = time.monotonic()
                 call(session, f"{server}/statelab/class/view")  # as the panel does
-    shown = [output["data"] for cell in notebook.cells for output in cell.get("outputs", ())]
-    outcomes = [data[MIME_TYPE] for data in shown if MIME_TYPE in data]
-    assert {outcome["status"] for outcome in outcomes} == {"right"}, (login, outcomes)
+    shown = verdicts(output for cell in notebook.cells for output in cell.get("outputs", ()))
+    assert shown == {"right"}, (login, shown)
     call(session, f"{server}/api/contents/{NOTEBOOK}", "PUT", type="notebook", content=notebook)
 
 
@@ -124,18 +130,18 @@ def report_live(hub, live, passed, login):
     # A wrong answer is the most that a check sends.
     exercise = next(each for each in LESSON.exercises if each.kind == "repair")
     check = next(c for c in answered_notebook(LESSON, {}).cells if c.id == f"{exercise.id}-check")
-    seconds = {True: [], False: []}
+    times = {True: [], False: []}
     with open_kernel(hub.open_server(login), f"{hub.url}/user/{login}") as channel:
         run_cell(channel, exercise.wrong[0].source)
         for is_on in (True, False) * 4:
             live.turn(is_on)
             for _ in range(10):
                 time.sleep(0.1)
-                began = time.monotonic()
-                run_cell(channel, check.source)
-                seconds[is_on].append(1000 * (time.monotonic() - began))
-    on, off = map(statistics.median, seconds.values())
-    print(f"a failed check, median of 40: {on:.0f} ms with the live view, {off:.0f} ms without")
+                outputs, seconds = run_cell(channel, check.source)
+                assert verdicts(outputs) == {"wrong"}, outputs
+                times[is_on].append(1000 * seconds)
+    on, off = map(statistics.median, times.values())
+    print(f"a failed check, median of 40: {on:.1f} ms with the live view, {off:.1f} ms without")
 
 
 def attend(hub, login, together, passed):
