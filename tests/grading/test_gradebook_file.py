@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 import sys
+from pathlib import Path
 
 import pytest
 from nbgrader.api import Gradebook
@@ -123,3 +124,17 @@ def test_a_folder_that_the_locale_cannot_read_is_not_reported_as_another_student
     hand_in(course, "김", solved())
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
     assert "PYTHONUTF8=1" in command("statelab", "report", cwd=course.root, env=ascii_only).stderr
+
+
+def test_a_new_gradebook_has_the_tables_and_version_that_nbgrader_gives_one(
+    course, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))  # nbgrader runs `alembic` by name
+    Gradebook(f"sqlite:///{tmp_path / 'stock.db'}").close()
+
+    def layout(path):
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            tables = "SELECT sql FROM sqlite_master WHERE tbl_name != 'alembic_version'"
+            return set(db.execute(tables)), list(db.execute("SELECT * FROM alembic_version"))
+
+    assert layout(course.root / "gradebook.db") == layout(tmp_path / "stock.db")

@@ -1,8 +1,6 @@
 """nbgrader's gradebook. No other part of the grader reads or writes it."""
 
 import contextlib
-import os
-import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -20,6 +18,7 @@ from statelab_grader.course.gradebook.files import (
 )
 from statelab_grader.course.gradebook.grades import Grades
 from statelab_grader.course.gradebook.student_rows import StudentRows
+from statelab_grader.course.gradebook.tables import create_tables
 from statelab_grader.course.students import Student
 from statelab_grader.grading.key import AnswerKey
 from statelab_grader.locale import user_error
@@ -100,14 +99,12 @@ def open_gradebook(course: Course) -> Iterator[Gradebook]:
 
 def create_gradebook(course: Course) -> None:
     """One that is there stays as it is."""
-    path, search_path = _checked_file(course), os.environ.get("PATH", os.defpath)
-    # nbgrader stamps a new database by running `alembic`, though no environment may be active.
-    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), search_path])
+    path, url = _checked_file(course), course.directory.db_url
     with contextlib.ExitStack() as stack:
-        stack.callback(os.environ.update, PATH=search_path)
-        url = course.directory.db_url
         if path and not path.exists():
             url = database_url(stack.enter_context(replacing(path)))
+        with _explaining_errors(url):
+            create_tables(url)
         stack.enter_context(_connect(course, url))
 
 
@@ -122,8 +119,14 @@ def _checked_file(course: Course) -> Path | None:
 
 @contextlib.contextmanager
 def _connect(course: Course, url: str) -> Iterator[api.Gradebook]:
+    course_id = course.directory.course_id or "default_course"
+    with _explaining_errors(url), api.Gradebook(url, course_id) as gradebook:
+        yield gradebook
+
+
+@contextlib.contextmanager
+def _explaining_errors(url: str) -> Iterator[None]:
     try:
-        with api.Gradebook(url, course.directory.course_id or "default_course") as gradebook:
-            yield gradebook
+        yield
     except DatabaseError as error:
         raise database_error(database_file(url), error.orig) from error
