@@ -5,6 +5,8 @@ import gc
 import sys
 from collections.abc import Iterator
 
+_OBJECTS_PER_COLLECTION = 50_000  # a class's notebooks are many objects, and hardly any cycles
+
 
 @contextlib.contextmanager
 def importing_quickly() -> Iterator[None]:
@@ -17,6 +19,7 @@ def importing_quickly() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         gc.enable()
         if sys.modules[unneeded] is None:
             del sys.modules[unneeded]

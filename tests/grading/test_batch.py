@@ -1,5 +1,6 @@
 """Grading a class: what is stored, what is done again, and what survives."""
 
+import json
 import os
 import shutil
 import signal
@@ -14,8 +15,10 @@ import pytest
 
 from statelab.errors import StatelabError
 from statelab_grader.course.folder import lock_course, open_course
+from statelab_grader.course.gradebook import open_gradebook
 from statelab_grader.course.history import read_history
 from statelab_grader.course.status import read_answer_key, read_status
+from statelab_grader.grading.results import from_metadata, read_results
 from statelab_grader.workflows import grade as batch
 from statelab_grader.workflows import student_changes
 from statelab_grader.workflows.grade_summary import Summary, grade_with_progress, show
@@ -117,6 +120,63 @@ def test_only_new_or_changed_work_is_graded_unless_forced(with_class, sandbox):
     assert list(states(grade_course(course, sandbox)).values()).count("graded") == 2
     assert totals(course) == {**TOTALS, "cy": 6, "di": 5}
     assert set(states(grade_course(course, sandbox, force=True)).values()) == {"graded"}
+
+
+def test_the_sandbox_is_opened_once_and_only_for_new_work(with_class, sandbox):
+    hand_in(with_class, "di", solved())
+    calls = []
+    grade_course(with_class, sandbox, jobs=4, before_running=lambda: calls.append("new"))
+    grade_course(with_class, sandbox, jobs=4, before_running=lambda: calls.append("nothing new"))
+    assert calls == ["new"]
+
+
+def test_a_refusal_to_run_marks_no_submission_as_a_problem(with_class, sandbox):
+    def refuse():
+        time.sleep(0.2)  # so that the other jobs are waiting
+        raise StatelabError("not confined")
+
+    with pytest.raises(StatelabError, match="not confined"):
+        grade_course(with_class, sandbox, jobs=4, before_running=refuse)
+    key = read_answer_key(with_class, NAME)
+    stands = {read_status(with_class, each, key).state for each in with_class.submissions()}
+    assert stands == {"ungraded"}
+
+
+def test_a_class_s_marks_are_those_of_each_student(with_class, sandbox):
+    stamp = b"2030-01-02 03:30:00.000000 UTC"
+    hand_in(with_class, "ann", {f"{NAME}.ipynb": solved(), "timestamp.txt": stamp})
+    grade_course(with_class, sandbox)
+    with nbgraders_gradebook(with_class) as gradebook:
+        gradebook.update_or_create_assignment(NAME, duedate=datetime(2030, 1, 1))
+        gradebook.find_grade("explain-answer", NAME, NAME, "cy").manual_score = 1.5
+        gradebook.find_grade("double-check", NAME, NAME, "bo").extra_credit = 0.25
+        gradebook.find_comment("double-answer", NAME, NAME, "cy").manual_comment = "So close."
+        gradebook.db.commit()
+    with open_gradebook(with_class) as gradebook:
+        marks = gradebook.class_marks(NAME, NAME)
+        assert marks == {n: gradebook.marks(with_class.submission(NAME, n)) for n in TOTALS}
+    assert {name: each.total for name, each in marks.items()} == {"ann": 6, "bo": 0.25, "cy": 6.5}
+    assert (marks["ann"].seconds_late, marks["cy"].comments) == (
+        99000,
+        {"double-answer": "So close."},
+    )
+
+
+def test_results_are_read_whatever_else_is_unusual_and_never_from_a_newer_format(course, sandbox):
+    path = hand_in(course, "cy", WRONG).autograded
+    grade_course(course, sandbox)
+    notebook, results = json.loads(path.read_bytes()), read_results(path)
+    assert results == from_metadata(notebook["metadata"])
+    notebook["metadata"]["deep"] = json.loads("[" * 300 + "]" * 300)
+    path.write_text(json.dumps(notebook), encoding="utf-16")
+    assert read_results(path) == results
+    path.write_text(json.dumps(notebook)[:-20])
+    assert read_results(path) is None
+    del notebook["metadata"]["deep"]
+    notebook["metadata"]["statelab"]["results"]["format"] += 1
+    path.write_text(json.dumps(notebook))
+    with pytest.raises(StatelabError, match="newer"):
+        read_results(path)
 
 
 def test_a_broken_resubmission_leaves_the_earlier_grade(course, sandbox):

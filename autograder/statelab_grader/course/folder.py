@@ -49,11 +49,11 @@ class Course:
     directory: CourseDirectory
     config: Config
 
-    @property
+    @functools.cached_property
     def root(self) -> Path:
         return Path(self.directory.root)
 
-    @property
+    @functools.cached_property
     def private(self) -> Path:
         """statelab's own folder. It holds no grades."""
         return self.root / ".statelab"
@@ -93,7 +93,7 @@ class Course:
     def path(self, step: str, assignment: str, student: str = ".") -> Path:
         """An assignment's folder at one of nbgrader's steps: source, release, submitted, …"""
         folder = getattr(self.directory, f"{step}_directory")
-        return self.root / str(self.directory.format_path(folder, student, assignment))
+        return Path(self.directory.format_path(folder, student, assignment))
 
     def assignments(self) -> list[str]:
         return [name for name in self._folder_names("source", "*", ".") if self.notebooks(name)]
@@ -139,7 +139,7 @@ class Course:
             folder=self.path("submitted", assignment, student),
             autograded=self.path("autograded", assignment, student) / f"{notebook}.ipynb",
             feedback=self.path("feedback", assignment, student) / f"{notebook}.html",
-            problem=self.private / "ungraded" / student / assignment / f"{notebook}.json",
+            problem=self.private.joinpath("ungraded", student, assignment, f"{notebook}.json"),
             opened=self.opened_mark(assignment),
         )
 

@@ -97,13 +97,16 @@ class Scorebook:
         self.course, self.gradebook = course, gradebook
         self.is_whole_term = assignment is None
         self._handed_in: defaultdict[str, set[str]] = defaultdict(set)
-        for submission in course.submissions(assignment):
-            self._handed_in[submission.assignment].add(submission.student)
+        self._submissions: dict[tuple[str, str, str], Submission] = {}
+        for each in course.submissions(assignment):
+            self._handed_in[each.assignment].add(each.student)
+            self._submissions[each.assignment, each.student, each.notebook] = each
         students = {name: Student(name) for name in set().union(*self._handed_in.values())}
         students |= {student.id: student for student in gradebook.students()}
         self.students = [
             students[n] for n in sorted(students.keys() - course.excluded_among(students))
         ]
+        self._unread_marks: dict[tuple[str, str], dict[str, Marks]] = {}
         self._extensions = gradebook.recorded_extensions()
         due = gradebook.due_dates()
         self.assignments = [
@@ -143,15 +146,23 @@ class Scorebook:
         return replace(score, deadline=assignment.due + extension)
 
     def _read_work(self, assignment: str, student: str, key: AnswerKey) -> StoredWork:
-        submission = self.course.submission(assignment, student, key.name)
+        submission = self._submissions[assignment, student, key.name]
         key = key_for(self.course, submission, key)
         status = read_status(self.course, submission, key)
         # Stock nbgrader leaves no results. Its grades may be from before the course took statelab.
         is_stock = status.state == "ungraded" and not key.lesson
         is_graded = status.state == "graded" or (is_stock and submission.autograded.exists())
-        marks = self.gradebook.marks(submission) if is_graded else None
+        marks = self._marks(submission) if is_graded else None
         results = status.results if marks else None
         return StoredWork(submission, key, status.problem, results, marks)
+
+    def _marks(self, submission: Submission) -> Marks | None:
+        """The class's are read together. Whoever asks twice may have changed them meanwhile."""
+        place = (submission.assignment, submission.notebook)
+        if place not in self._unread_marks:
+            self._unread_marks[place] = self.gradebook.class_marks(*place)
+        unread = self._unread_marks[place]
+        return unread.pop(submission.student, None) or self.gradebook.marks(submission)
 
 
 def read_assignment(course: Course, name: str, due: datetime | None = None) -> Assignment:

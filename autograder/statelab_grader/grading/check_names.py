@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import functools
 from collections.abc import Iterable, Sequence
 
 from statelab_grader.grading import python_cells
@@ -39,7 +40,8 @@ def students_names(sources: Sequence[str]) -> StudentsNames:
     return StudentsNames(frozenset(bound), frozenset(used - vars(builtins).keys()))
 
 
-def _bound_by_check(source: str) -> set[str]:
+@functools.lru_cache(maxsize=512)
+def _bound_by_check(source: str) -> frozenset[str]:
     """`_` is the function that `@check` runs, and keeps the value that it had."""
     return (python_cells.bound_names(source) | _declared_global(source)) - {"_"}
 

@@ -68,10 +68,11 @@ def structure(statement: ast.stmt) -> str:
         return ""
 
 
-def bound_names(code: str | ast.stmt) -> set[str]:
+@functools.lru_cache(maxsize=2048)
+def bound_names(code: str | ast.stmt) -> frozenset[str]:
     """Of a whole cell, or of one of its statements."""
     parts = (statements(code) or ()) if isinstance(code, str) else [code]
-    return {binding.name for statement in parts for binding in bindings(statement)}
+    return frozenset(binding.name for statement in parts for binding in bindings(statement))
 
 
 @functools.lru_cache(maxsize=512)
@@ -79,7 +80,7 @@ def defined_names(source: str) -> frozenset[str]:
     """As `bound_names`, but also under `%%time`, or where the code stands among prose."""
     if statements(source) is None or source.lstrip().startswith("%%"):
         return frozenset(names_defined_in_text(source))
-    return frozenset(bound_names(source))
+    return bound_names(source)
 
 
 def names_defined_in_text(text: str) -> set[str]:
@@ -108,7 +109,8 @@ def read_on_call(source: str) -> frozenset[str]:
     return frozenset(names)
 
 
-def changed_in_place(source: str) -> set[str]:
+@functools.lru_cache(maxsize=512)
+def changed_in_place(source: str) -> frozenset[str]:
     """As by `name[key] = value`, or `name.append(item)`."""
     names = set()
     for node in (node for part in statements(source) or () for node in ast.walk(part)):
@@ -123,7 +125,7 @@ def changed_in_place(source: str) -> set[str]:
             target = target.value
         if isinstance(target, ast.Name):
             names.add(target.id)
-    return names
+    return frozenset(names)
 
 
 def loads_unnamed(source: str) -> bool:

@@ -3,11 +3,14 @@
 This is a stored format. New fields need defaults; any other change needs a new `FORMAT`.
 """
 
+import contextlib
 import json
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from statelab_grader.locale import say, user_error
 from statelab_grader.statelab_api import DEFAULT_LANGUAGE, Report, StatelabError, from_data, to_data
@@ -15,6 +18,7 @@ from statelab_grader.statelab_api import DEFAULT_LANGUAGE, Report, StatelabError
 FORMAT = 1
 
 _MAX_NAMED = 5
+_PLACE = ("metadata", "statelab", "results")
 
 
 @dataclass(frozen=True)
@@ -129,6 +133,13 @@ class Results:
         return scores
 
 
+class _GradedNotebook(BaseModel, defer_build=True):
+    """Reads the results without building the cells, which are most of the file."""
+
+    results: Results = Field(validation_alias=AliasPath(*_PLACE))
+    format: int = Field(validation_alias=AliasPath(*_PLACE, "format"), ge=FORMAT, le=FORMAT)
+
+
 def as_metadata(results: Results) -> dict[str, Any]:
     return {"format": FORMAT, **to_data(results)}
 
@@ -149,6 +160,9 @@ def from_metadata(metadata: Any) -> Results | None:
 def read_results(autograded: Path) -> Results | None:
     """None if there is no such notebook, or it is damaged. Either way, grading again mends it."""
     try:
-        return from_metadata(json.loads(autograded.read_bytes())["metadata"])
+        content = autograded.read_bytes()
+        with contextlib.suppress(ValidationError):  # the slower way tells what is unusual
+            return _GradedNotebook.model_validate_json(content).results
+        return from_metadata(json.loads(content)["metadata"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import os
 import re
 from dataclasses import dataclass, replace
 from importlib import metadata
@@ -61,11 +62,8 @@ def write_feedback(
     submission: Submission, results: Results, marks: Marks, *, force: bool = False
 ) -> None:
     """Write the page, unless it already shows these results and marks."""
-    stamp = _stamp(submission, results, marks).encode()
-    with contextlib.suppress(OSError):
-        if not force and stamp in submission.feedback.read_bytes()[-200:]:
-            return
-    write_file(submission.feedback, feedback_page(submission, results, marks).encode())
+    if force or _stamp(submission, results, marks).encode() not in _ending(submission.feedback):
+        write_file(submission.feedback, feedback_page(submission, results, marks).encode())
 
 
 def write_problem(submission: Submission, problem: NotGraded) -> None:
@@ -173,6 +171,14 @@ def _stamp(submission: Submission, results: Results, marks: Marks) -> str:
         (marks, is_late_by_unknown_time(submission.folder), _is_closed(submission, results))
     )
     return digest_of({}, results.work, results.key, shown, _VERSION, _LAYOUT)
+
+
+def _ending(page: Path) -> bytes:
+    """Where the stamp is. Empty if there is no such page."""
+    with contextlib.suppress(OSError), page.open("rb") as file:
+        file.seek(-200, os.SEEK_END)
+        return file.read()
+    return b""
 
 
 def _render(template: str, language: str, submission: Submission, **values: object) -> str:

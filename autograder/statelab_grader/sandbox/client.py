@@ -81,6 +81,8 @@ class Sandbox:
                 with self.session(frozenset()):
                     return
             except SandboxError as error:
+                if self._is_closed:  # by another thread, as on Ctrl-C
+                    raise
                 if isinstance(error, _NoAnswer) and not has_retried:
                     has_retried = True  # one mishap must not weaken the whole run's confinement
                 else:

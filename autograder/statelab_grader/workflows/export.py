@@ -4,6 +4,7 @@ import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from statelab_grader.lms import every_lms
 from statelab_grader.lms.base import GradeFile, GradeSheet, Lms, Rows, remark
 from statelab_grader.lms.tables import as_csv
 from statelab_grader.locale import user_error
+from statelab_grader.options import processor_count
 from statelab_grader.statelab_api import StatelabError
 from statelab_grader.workflows.output import open_output, write_zip
 from statelab_grader.workflows.refresh import open_scorebook, refresh_work
@@ -67,8 +69,7 @@ def export_grades(course: Course, path: Path, lms: str = "csv", only: str | None
         export = Export(sheet, platform.grade_file(sheet))
         _add_remarks(export, book)
         _write_grades(export, path, parts)
-        for assignment in assignments:
-            _write_feedback(platform, export, assignment, path)
+        _write_feedback(platform, export, path)
     return export
 
 
@@ -127,14 +128,20 @@ def _write_grades(export: Export, path: Path, parts: Mapping[str, Path]) -> None
             _set_aside(part)
 
 
-def _write_feedback(lms: Lms, export: Export, assignment: Assignment, path: Path) -> None:
-    archive = path.with_name(f"{path.stem}-{assignment.name}-feedback.zip")
-    files = _feedback_files(lms, export, assignment)
-    if first := next(files, None):
-        export.feedback[assignment.name] = archive
-        write_zip(archive, itertools.chain([first], files))
-    else:
-        _set_aside(archive)
+def _write_feedback(lms: Lms, export: Export, path: Path) -> None:
+    """Side by side, since compressing takes most of an export's time."""
+    with ThreadPoolExecutor(processor_count()) as pool:
+        writing = []
+        for assignment in export.sheet.assignments:
+            archive = path.with_name(f"{path.stem}-{assignment.name}-feedback.zip")
+            files = _feedback_files(lms, export, assignment)
+            if first := next(files, None):
+                export.feedback[assignment.name] = archive
+                writing.append(pool.submit(write_zip, archive, itertools.chain([first], files)))
+            else:
+                _set_aside(archive)
+        for each in writing:
+            each.result()
 
 
 def _feedback_files(

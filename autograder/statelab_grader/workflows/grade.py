@@ -1,6 +1,7 @@
 """Grades many submissions side by side, and only those that are new or changed."""
 
 import itertools
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from statelab_grader.grading.results import Note, NotGraded, Results, note, read
 from statelab_grader.grading.work import RECEIPTS, read_files, submitted_at
 from statelab_grader.locale import say
 from statelab_grader.reports import feedback
-from statelab_grader.sandbox.client import Sandbox
+from statelab_grader.sandbox.client import Sandbox, SandboxError
 from statelab_grader.statelab_api import StatelabError, write_file
 
 
@@ -49,7 +50,10 @@ class GradingAttempt:
 
 def open_sandbox(sandbox: Sandbox, course: Course, *, allow_unconfined: bool = False) -> str:
     """Refuse to go on unconfined, unless that is allowed; then return what is missing."""
-    sandbox.open(course.policy)
+    try:
+        sandbox.open(course.policy)
+    except OSError as error:  # it must not pass for a fault of the submission at hand
+        raise SandboxError(say("grading.sandbox.failed", cause=error)) from error
     if not sandbox.missing:
         return ""
     gaps = "\n".join(f"  - {say(f'grading.missing.{name}')}" for name in sandbox.missing)
@@ -66,33 +70,45 @@ def grade_all(
     *,
     jobs: int = 1,
     force: bool = False,
+    before_running: Callable[[], None] = lambda: None,
 ) -> Iterator[GradingResult]:
-    """Yield each when it is stored. Call this inside `lock_course`, with an open sandbox."""
+    """Yield each when it is stored. Call this inside `lock_course`.
+
+    The sandbox is open, or `before_running` opens it. That is called once, if anything is new.
+    """
+    prepare = _once(before_running)
     with open_gradebook(course) as gradebook:
         apply_deadlines(course, gradebook)
         notebooks = dict.fromkeys((each.assignment, each.notebook) for each in submissions)
         keys = {notebook: status.read_answer_key(course, *notebook) for notebook in notebooks}
-        known = {notebook for notebook in notebooks if gradebook.has_notebook(*notebook)}
         before = {  # first, since following the source may drop a check and its scores
-            each: marks
-            for each in submissions
-            if (each.assignment, each.notebook) in known
-            and (marks := gradebook.marks(each))
-            and set(marks.scores.values()) != {None}
+            (*notebook, student): marks
+            for notebook in notebooks
+            if gradebook.has_notebook(*notebook)
+            for student, marks in gradebook.class_marks(*notebook).items()
+            if set(marks.scores.values()) != {None}
         }
         for (assignment, _), key in keys.items():
             gradebook.update_notebook(assignment, key)
 
         def work_on(submission: Submission) -> GradingAttempt:
             key = keys[submission.assignment, submission.notebook]
-            return attempt_grading(course, submission, key, sandbox, force=force)
+            return _attempt_grading(course, submission, key, sandbox, prepare, force=force)
 
         for finished in _in_parallel(work_on, submissions, jobs):
-            yield _store(course, gradebook, finished, before.get(finished.submission))
+            done = finished.submission
+            marks = before.get((done.assignment, done.notebook, done.student))
+            yield _store(course, gradebook, finished, marks)
 
 
-def attempt_grading(
-    course: Course, submission: Submission, key: AnswerKey, sandbox: Sandbox, *, force: bool
+def _attempt_grading(
+    course: Course,
+    submission: Submission,
+    key: AnswerKey,
+    sandbox: Sandbox,
+    prepare: Callable[[], None],
+    *,
+    force: bool,
 ) -> GradingAttempt:
     files: Mapping[str, bytes] = {}
     earlier = None
@@ -103,6 +119,7 @@ def attempt_grading(
         if earlier and not force and (earlier.work, earlier.key) == (digest_of(files), key.digest):
             return GradingAttempt(submission, files, earlier)
         flags = exams.check_paper(course, submission, key, files)
+        prepare()
         graded = grade_files(files, key, sandbox, course.limits, flags)
         return GradingAttempt(submission, files, earlier, graded)
     except NotGraded as problem:
@@ -186,3 +203,18 @@ def _in_parallel(
             yield from (future.result() for future in finished)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # closing the sandbox ends the rest
+
+
+def _once(action: Callable[[], None]) -> Callable[[], None]:
+    """The first thread to call it runs `action`. The others wait for that, and get its error."""
+    first, outcome = threading.Lock(), Future[None]()
+
+    def call() -> None:
+        if first.acquire(blocking=False):
+            try:
+                outcome.set_result(action())
+            except Exception as error:
+                outcome.set_exception(error)
+        outcome.result()
+
+    return call

@@ -62,8 +62,11 @@ def grade_with_progress(
     console, summary = Console(stderr=True, markup=False, highlight=False), Summary()
     if not course.submissions(assignment):
         return summary
-    if warning := open_sandbox(sandbox, course, allow_unconfined=allow_unconfined):
-        console.print(warning, style="yellow", soft_wrap=True)
+
+    def open_and_warn() -> None:
+        if warning := open_sandbox(sandbox, course, allow_unconfined=allow_unconfined):
+            console.print(warning, style="yellow", soft_wrap=True)
+
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     with lock_course(course, lambda: console.print(say("grading.waiting"))), bar:
@@ -71,8 +74,9 @@ def grade_with_progress(
         for name in {each.assignment for each in submissions}:
             summary.excused[name] = excused_from(course, read_assignment(course, name))
         task = bar.add_task(say("grading.progress"), total=len(submissions))
+        jobs = jobs or processor_count()
         for done in grade_all(
-            course, submissions, sandbox, jobs=jobs or processor_count(), force=force
+            course, submissions, sandbox, jobs=jobs, force=force, before_running=open_and_warn
         ):
             summary.add(done)
             bar.advance(task)

@@ -6,7 +6,8 @@ queries slow down as a class grows. These take one transaction a submission, and
 
 import functools
 import logging
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -92,7 +93,7 @@ class Grades:
         self, submission: Submission, results: Results, at: datetime | None, *, is_new_work: bool
     ) -> Marks:
         """Save the automatic scores and the late penalty. Whatever a person entered stays."""
-        layout = self._layout(submission)
+        layout = self._layout(submission.assignment, submission.notebook)
         with self._gradebook.engine.begin() as db:
             handed_in = self._save_submission(db, submission, layout, at)
             notebook = _row(db, _NOTEBOOKS, assignment_id=handed_in.id, notebook_id=layout.notebook)
@@ -107,6 +108,8 @@ class Grades:
                     change = {"auto_score": scores[cell], "needs_manual_grade": needs_person}
                     changes.append({"row": grade.id, **change})
             _update(db, _GRADES, changes)
+            if changes:
+                grades = _cell_rows(db, _GRADES, notebook.id, layout.graded)
             blank = {exercise.cell for exercise in results.exercises if exercise.is_blank}
             comments = _cell_rows(db, _COMMENTS, notebook.id, layout.commented)
             changes = [
@@ -118,7 +121,7 @@ class Grades:
             if results.flags and is_new_work:
                 _update(db, _NOTEBOOKS, [{"row": notebook.id, "flagged": True}])
 
-            marks = _read_marks(db, layout, handed_in, notebook, comments)
+            marks = _as_marks(layout, handed_in, notebook, grades, comments)
             penalty = self.penalty(submission.student, marks.earned, marks.seconds_late)
             if penalty != notebook.late_submission_penalty:
                 _update(db, _NOTEBOOKS, [{"row": notebook.id, "late_submission_penalty": penalty}])
@@ -126,7 +129,7 @@ class Grades:
 
     def marks(self, submission: Submission) -> Marks | None:
         """None if the gradebook has nothing of it."""
-        layout = self._layout(submission)
+        layout = self._layout(submission.assignment, submission.notebook)
         with self._gradebook.engine.connect() as db:
             columns = {"assignment_id": layout.assignment, "student_id": submission.student}
             handed_in = _row(db, _SUBMISSIONS, **columns)
@@ -135,8 +138,24 @@ class Grades:
             notebook = _row(db, _NOTEBOOKS, assignment_id=handed_in.id, notebook_id=layout.notebook)
             if not notebook:
                 return None
+            grades = _cell_rows(db, _GRADES, notebook.id, layout.graded)
             comments = _cell_rows(db, _COMMENTS, notebook.id, layout.commented)
-            return _read_marks(db, layout, handed_in, notebook, comments)
+            return _as_marks(layout, handed_in, notebook, grades, comments)
+
+    def class_marks(self, assignment: str, notebook: str) -> dict[str, Marks]:
+        """Every student's `marks` for one notebook, in four queries."""
+        layout = self._layout(assignment, notebook)
+        with self._gradebook.engine.connect() as db:
+            # In the order opposite to that of writing, so that each row's parts are there.
+            notebooks = _rows(db, _NOTEBOOKS, notebook_id=layout.notebook)
+            handed_in = {r.id: r for r in _rows(db, _SUBMISSIONS, assignment_id=layout.assignment)}
+            grades = _class_cell_rows(db, _GRADES, layout.graded)
+            comments = _class_cell_rows(db, _COMMENTS, layout.commented)
+        return {
+            entry.student_id: _as_marks(layout, entry, row, grades[row.id], comments[row.id])
+            for row in notebooks
+            if (entry := handed_in.get(row.assignment_id))
+        }
 
     def penalty(self, student: str, earned: float, seconds_late: float) -> float | None:
         """By the present policy. None, as in nbgrader, if there is none to apply."""
@@ -149,7 +168,7 @@ class Grades:
         """Make it follow `marks`, which the gradebook has just given, and the present policy."""
         penalty = self.penalty(submission.student, marks.earned, marks.seconds_late)
         if (penalty or 0.0) != marks.penalty:
-            layout = self._layout(submission)
+            layout = self._layout(submission.assignment, submission.notebook)
             with self._gradebook.engine.begin() as db:
                 entry = self._save_submission(db, submission, layout, None)
                 notebook = _row(db, _NOTEBOOKS, assignment_id=entry.id, notebook_id=layout.notebook)
@@ -178,10 +197,10 @@ class Grades:
         finally:
             self._gradebook.db.rollback()
 
-    def _layout(self, submission: Submission, name: str = "") -> _Layout:
-        place = (submission.assignment, name or submission.notebook)
+    def _layout(self, assignment_name: str, notebook_name: str) -> _Layout:
+        place = (assignment_name, notebook_name)
         if place not in self._layouts:
-            notebook = self._gradebook.find_notebook(place[1], place[0])
+            notebook = self._gradebook.find_notebook(notebook_name, assignment_name)
             assignment, tasks = notebook.assignment, notebook.task_cells
             self._layouts[place] = _Layout(
                 assignment.id,
@@ -204,7 +223,7 @@ class Grades:
         if row:
             _update(db, _SUBMISSIONS, [{"row": row.id, "timestamp": at}])
         else:
-            siblings = [self._layout(submission, name) for name in layout.siblings]
+            siblings = [self._layout(submission.assignment, name) for name in layout.siblings]
             if not _row(db, _STUDENTS, id=submission.student):
                 db.execute(_STUDENTS.insert(), {"id": submission.student})
             entry = api.new_uuid()
@@ -224,14 +243,14 @@ def _policy_settings(config: Config) -> str:
     return ", ".join(f"{name} = {value}" for name, value in sorted(settings.items()))
 
 
-def _read_marks(
-    db: Connection,
+def _as_marks(
     layout: _Layout,
     handed_in: Row[Any],
     notebook: Row[Any],
+    grades: Mapping[str, Row[Any]],
     comments: Mapping[str, Row[Any]],
 ) -> Marks:
-    grades = dict(sorted(_cell_rows(db, _GRADES, notebook.id, layout.graded).items()))
+    grades = dict(sorted(grades.items()))
     late = timedelta()
     if handed_in.timestamp and layout.due:
         late = handed_in.timestamp - layout.due - (handed_in.extension or timedelta())
@@ -272,6 +291,10 @@ def _row(db: Connection, table: Table, **values: str) -> Row[Any] | None:
     return db.execute(_select_by(table, tuple(values)), values).first()
 
 
+def _rows(db: Connection, table: Table, **values: str) -> Sequence[Row[Any]]:
+    return db.execute(_select_by(table, tuple(values)), values).all()
+
+
 @functools.cache
 def _select_by(table: Table, columns: tuple[str, ...]) -> Any:
     return select(table).where(*(table.c[name] == bindparam(name) for name in columns))
@@ -282,6 +305,16 @@ def _cell_rows(
 ) -> dict[str, Row[Any]]:
     rows = db.execute(_select_by_cells(table), {"notebook_id": notebook, "cells": list(cells)})
     return {cells[row.cell_id]: row for row in rows.all()}
+
+
+def _class_cell_rows(
+    db: Connection, table: Table, cells: Mapping[str, str]
+) -> defaultdict[str, dict[str, Row[Any]]]:
+    """By the id of each student's notebook."""
+    found: defaultdict[str, dict[str, Row[Any]]] = defaultdict(dict)
+    for row in db.execute(select(table).where(table.c.cell_id.in_(cells))).all():
+        found[row.notebook_id][cells[row.cell_id]] = row
+    return found
 
 
 @functools.cache
