@@ -47,6 +47,9 @@ c.Execute.extra_arguments = [
     "--HistoryManager.enabled=False", "--InteractiveShell.xmode=Minimal"
 ]
 """
+IMPORT = """from statelab_grader.startup import importing_quickly
+with importing_quickly(): import nbgrader
+"""
 
 
 @dataclass(frozen=True)
@@ -79,11 +82,16 @@ def timed(folder: Path, *commands: list[str]) -> Cost:
             while process.poll() is None:
                 with contextlib.suppress(psutil.Error):
                     peak = max(peak, process.memory_info().rss)
-                time.sleep(0.05)
+                time.sleep(0.02)
             if process.returncode:
                 log.seek(0)
                 sys.exit(log.read()[-3000:])
     return Cost(time.perf_counter() - started, sum(os.times()[2:4]) - cpu_before, peak / 2**20)
+
+
+def typical(folder: Path, command: list[str]) -> Cost:
+    """The median of five, for a short command that changes nothing."""
+    return sorted((timed(folder, command) for _ in range(5)), key=lambda cost: cost.wall)[2]
 
 
 def grades(folder: Path, lesson: Lesson) -> dict[tuple[str, str], float | None]:
@@ -170,7 +178,9 @@ def main() -> None:
         course = make_course(Path(scratch, "course"), lesson, count)
         ours = Path(shutil.copytree(course, Path(scratch, "statelab")))
         rows = {"statelab grade": (count, timed(ours, ["statelab", "grade"]))}
-        rows["again, with nothing new"] = count, timed(ours, ["statelab", "grade"])
+        rows["again, with nothing new"] = count, typical(ours, ["statelab", "grade"])
+        rows["starting: nbgrader --version"] = count, typical(ours, ["nbgrader", "--version"])
+        rows["starting: nbgrader's import alone"] = count, typical(ours, ["python", "-c", IMPORT])
         rows[f"floor, spread over {CORES} cores"] = count, floor(lesson, count)
         peers = {} if options.no_peers else {"default": STOCK, "tuned": TUNED}
         for name, config in peers.items():

@@ -21,6 +21,7 @@ from rich.table import Table
 
 from statelab_grader.course.folder import Course, open_course
 from statelab_grader.course.gradebook import open_gradebook
+from statelab_grader.course.score_changes import record_changes
 from statelab_grader.demo import invented_notebooks
 from statelab_grader.grading.results import read_results
 from statelab_grader.lessons import Lesson, bundled_lessons, read_lesson
@@ -62,6 +63,7 @@ def copy_grades(course: Course) -> None:
                 shutil.copytree(graded.parent, submission.autograded.parent)
                 results = read_results(graded)
                 marks = gradebook.record(submission, results, None, is_new_work=True)
+                record_changes(course, gradebook, submission, marks, results, is_new_work=True)
                 write_feedback(submission, results, marks)
 
 
