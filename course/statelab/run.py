@@ -134,10 +134,10 @@ class Run:
         return str(Runs([self]))
 
     def __repr__(self) -> str:
-        return _brief(*without_secrets([(self._recording, self._output)])[0])
+        return _run_repr(*without_secrets([(self._recording, self._output)])[0])
 
 
-def _brief(recording: Recording, output: Snapshot) -> str:
+def _run_repr(recording: Recording, output: Snapshot) -> str:
     if failure := recording.error:
         return f"Run(error={failure.type}({failure.message!r}))"
     return f"Run(state={show(output, 400)})"
@@ -152,13 +152,13 @@ class Runs(list[Run]):
 
     def why(self, key: str) -> Why:
         """The key's story through all the runs."""
-        return why([recording for recording, _ in self._shared("why", keep=True)], key)
+        return why([recording for recording, _ in self._for_sharing("why", keep=True)], key)
 
     def to_html(self, *, hide: Names = (), keep: Names | bool = ()) -> str:
-        return page(*(recording for recording, _ in self._shared("to_html", hide, keep)))
+        return page(*(recording for recording, _ in self._for_sharing("to_html", hide, keep)))
 
     def save(self, path: str | PathLike[str], *, hide: Names = (), keep: Names | bool = ()) -> None:
-        storage.save(Path(path), self._shared("save", hide, keep))
+        storage.save(Path(path), self._for_sharing("save", hide, keep))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Runs":
@@ -170,15 +170,19 @@ class Runs(list[Run]):
     def __str__(self) -> str:
         if not self:
             return say("runs.none")
-        return account(tuple(chapter_of(run, diagnose(run)) for run, _ in self._shared("print")))
+        return account(
+            tuple(chapter_of(run, diagnose(run)) for run, _ in self._for_sharing("print"))
+        )
 
     def __repr__(self) -> str:
         """One run may hold what only another shows to be a secret."""
         if not (self and all(isinstance(run, Run) for run in self)):
             return super().__repr__()
-        return f"[{', '.join(_brief(*run) for run in self._shared('repr'))}]"
+        return f"[{', '.join(_run_repr(*run) for run in self._for_sharing('repr'))}]"
 
-    def _shared(self, function: str, hide: Names = (), keep: Names | bool = ()) -> list[Stored]:
+    def _for_sharing(
+        self, function: str, hide: Names = (), keep: Names | bool = ()
+    ) -> list[Stored]:
         runs = [require_run(run, function) for run in tuple(self)]  # `record` may be adding to it
         if not runs:
             raise user_error("runs.none")

@@ -1,4 +1,4 @@
-"""What `recording.internals` assumes of LangGraph. After an upgrade, look here first."""
+"""What the recorder assumes of LangGraph. After an upgrade, look here first."""
 
 import threading
 
@@ -39,6 +39,15 @@ def test_a_task_is_its_node_then_a_writer_then_its_routers():
     assert bound is node.bound
     assert isinstance(writer, ChannelWrite)
     assert router.func.__self__.path.name is None
+
+
+def test_a_trace_leaves_no_probe_in_the_graph():
+    graph = wired("START>a", State, {"a": lambda s: "b"}, a=leaves("a"), b=leaves("b"))
+    node = graph.nodes["a"]
+    before = [(part, dict(vars(part))) for part in node.node.steps]
+    trace(graph, {})
+    assert [(part, vars(part)) for part in node.node.steps] == before
+    assert node.flat_writers == node.node.steps[1:]
 
 
 def test_edges_and_joins_write_to_channels_named_after_their_target():

@@ -12,7 +12,7 @@ from langgraph.graph import END, MessagesState
 from statelab import Run, trace
 from statelab.errors import StatelabError
 from statelab.recording import storage
-from statelab.recording.holding import difference
+from statelab.recording.differences import difference
 from statelab.recording.snapshots import freeze, same, thaw
 from support.graphs import leaves, line, wired
 

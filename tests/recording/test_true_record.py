@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from statelab import ABSENT, Run, expect, trace
 from statelab.errors import StatelabError
-from statelab.recording import internals
+from statelab.recording import probes
 from support.graphs import THREAD, State, leaves, line, wired
 from support.twins import kept, schema, sets, turns
 
@@ -30,8 +30,8 @@ def fails(state):
     "change",
     [
         (CompiledStateGraph, "_migrate_checkpoint", staticmethod(lambda checkpoint: None)),
-        (internals, "_attach", lambda loop, observer: None),
-        (internals, "_probed", lambda task, observer: task),
+        (probes, "_attach", lambda loop, observer: None),
+        (probes, "_add_probes", lambda task, observer: None),
     ],
     ids=["no loop", "no step", "no node"],
 )

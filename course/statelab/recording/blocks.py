@@ -37,20 +37,20 @@ is_private = ContextVar("is_private", default=False)  # statelab is running a gr
 def listening() -> list[Listener]:
     if not _open or is_private.get():
         return []
-    around, node = _around(), hooks.current_task.get()
+    enclosing, node = _enclosing_blocks(), hooks.current_task.get()
     return [
         block.listener
         for block in tuple(_open)
-        if (block.all_threads or block in around) and node in (None, block.node)
+        if (block.all_threads or block in enclosing) and node in (None, block.node)
     ]
 
 
-def _around() -> tuple[_Block, ...]:
+def _enclosing_blocks() -> tuple[_Block, ...]:
     return (*_inherited.get(threading.current_thread(), ()), *_entered.get())
 
 
-def _start(thread: threading.Thread) -> None:
-    _inherited[thread] = tuple(block for block in _around() if block in _open)
+def _start_in_blocks(thread: threading.Thread) -> None:
+    _inherited[thread] = tuple(block for block in _enclosing_blocks() if block in _open)
     _start_thread(thread)
 
 
@@ -60,9 +60,9 @@ def opened(listener: Listener, all_threads: bool) -> Iterator[None]:
     block = _Block(listener, all_threads, hooks.current_task.get())
     _entered.set((*_entered.get(), block))
     with _lock:
-        if not _open and threading.Thread.start is not _start:
+        if not _open and threading.Thread.start is not _start_in_blocks:
             _start_thread = threading.Thread.start
-            threading.Thread.start = _start  # type: ignore[method-assign, assignment]
+            threading.Thread.start = _start_in_blocks  # type: ignore[method-assign, assignment]
         _open.append(block)
     try:
         yield
@@ -71,5 +71,5 @@ def opened(listener: Listener, all_threads: bool) -> Iterator[None]:
         _entered.set(tuple(other for other in _entered.get() if other is not block))
         with _lock:
             _open.remove(block)
-            if not _open and threading.Thread.start is _start:
+            if not _open and threading.Thread.start is _start_in_blocks:
                 threading.Thread.start = _start_thread  # type: ignore[method-assign]

@@ -74,7 +74,7 @@ class Checkpoint:
         return self.saved.pending_writes or ()
 
     def values(self) -> dict[str, Any]:
-        names = (key.name for key in shape_of(self.graph).keys)
+        names = shape_of(self.graph).key_names
         return {key: self.channels[key].get() for key in names if self.channels[key].is_available()}
 
     @cached_property
@@ -144,7 +144,7 @@ class Checkpoint:
         # What is stored on a checkpoint that the thread had moved past is its first child's.
         stored = () if is_fork else self.writes
         author = _author(stored, tasks)
-        state, keys = StateWatch(self.values()), [key.name for key in shape_of(self.graph).keys]
+        state, keys = StateWatch(self.values()), shape_of(self.graph).key_names
         before = state.recorded
         writes = tuple(
             state.write(key, value) for task, key, value in stored if task == author and key in keys

@@ -24,7 +24,7 @@ private_file: ContextVar[str | None] = ContextVar("private_file", default=None)
 
 def describe(error: BaseException, present: Collection[str] = ()) -> Failure:
     """`present` are the keys that the state had."""
-    failure = Failure(type(error).__name__, _message(error), location=locate(error))
+    failure = Failure(type(error).__name__, _message(error), location=_location(error))
     place = tracebacks.error_context(error)
     if place.merging is not None:
         return replace(failure, during="merge", keys=(place.merging,))
@@ -55,10 +55,10 @@ def from_text(stored: object, node: str) -> Failure:
     keys = re.findall(r"has no attribute '(\w+)'$", text) if name == "AttributeError" else []
     if name == "KeyError" and quoted:
         keys, text = [text], repr(text)
-    return Failure(name, _brief(text), "node", tuple(keys), node)
+    return Failure(name, _shortened(text), "node", tuple(keys), node)
 
 
-def locate(error: BaseException) -> Location | None:
+def _location(error: BaseException) -> Location | None:
     for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
         file = frame.f_code.co_filename
         if not is_library(file) and file != private_file.get():
@@ -75,8 +75,8 @@ def _message(error: BaseException) -> str:
         text = str(error)
     except Exception:
         return ""
-    return _brief(text)
+    return _shortened(text)
 
 
-def _brief(text: str) -> str:
+def _shortened(text: str) -> str:
     return shorten(text.partition("\nFor troubleshooting, visit")[0], MAX_MESSAGE)

@@ -42,29 +42,29 @@ def _convert_input(original: Method) -> Method:
 
 def _invoke(original: Method) -> Method:
     def invoke(model: BaseChatModel, *arguments: Any, **options: Any) -> Any:
-        return _noted(original(model, *arguments, **options))
+        return _note_reply(original(model, *arguments, **options))
 
     return invoke
 
 
 def _ainvoke(original: Method) -> Method:
     async def invoke(model: BaseChatModel, *arguments: Any, **options: Any) -> Any:
-        return _noted(await original(model, *arguments, **options))
+        return _note_reply(await original(model, *arguments, **options))
 
     return invoke
 
 
-def _noted(reply: BaseMessage) -> BaseMessage:
+def _note_reply(reply: BaseMessage) -> BaseMessage:
     if task := current_task.get():
         task.replied(reply)
     return reply
 
 
-_results: ContextVar[list[Any] | None] = ContextVar("results", default=None)
+_tool_results: ContextVar[list[Any] | None] = ContextVar("tool_results", default=None)
 
 
 @contextmanager
-def _using(node: Any, call: Any, *arguments: Any) -> Iterator[list[Any]]:
+def _tool_call(node: Any, call: Any, *arguments: Any) -> Iterator[list[Any]]:
     task = current_task.get()
     runtime = next((item for item in arguments if hasattr(item, "state")), None)
     if task is None or runtime is None:
@@ -73,16 +73,16 @@ def _using(node: Any, call: Any, *arguments: Any) -> Iterator[list[Any]]:
     tool = node.tools_by_name.get(call["name"])
     function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
     with task.using_tool(call["name"], function, runtime.state) as results:
-        token = _results.set(results)
+        token = _tool_results.set(results)
         try:
             yield results
         finally:
-            _results.reset(token)
+            _tool_results.reset(token)
 
 
 def _handle_tool_error(original: Method) -> Method:
     def handle(error: Exception, **options: Any) -> Any:
-        if (results := _results.get()) is not None:
+        if (results := _tool_results.get()) is not None:
             results.append(error)
         return original(error, **options)
 
@@ -91,7 +91,7 @@ def _handle_tool_error(original: Method) -> Method:
 
 def _run_one(original: Method) -> Method:
     def run(node: Any, call: Any, *arguments: Any, **options: Any) -> Any:
-        with _using(node, call, *arguments) as results:
+        with _tool_call(node, call, *arguments) as results:
             results.append(original(node, call, *arguments, **options))
         return results[-1]
 
@@ -100,7 +100,7 @@ def _run_one(original: Method) -> Method:
 
 def _arun_one(original: Method) -> Method:
     async def run(node: Any, call: Any, *arguments: Any, **options: Any) -> Any:
-        with _using(node, call, *arguments) as results:
+        with _tool_call(node, call, *arguments) as results:
             results.append(await original(node, call, *arguments, **options))
         return results[-1]
 
@@ -140,7 +140,12 @@ def install() -> None:
     for owner, name, wrap in WRAPPED:
         if original := vars(owner).get(name):
             _originals.append((owner, name, original))
-            setattr(owner, name, functools.wraps(original)(wrap(original)))
+            setattr(owner, name, _wrapped(original, wrap))
+
+
+@functools.lru_cache(maxsize=32)  # each trace installs them again
+def _wrapped(original: Method, wrap: Callable[[Method], Method]) -> Method:
+    return functools.wraps(original)(wrap(original))
 
 
 def remove() -> None:

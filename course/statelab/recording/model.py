@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 START = "__start__"
@@ -104,6 +105,10 @@ class Shape:
     sent: tuple[str, ...] = ()  # the nodes that `Send` can start several times in one step
     schema: str = ""  # the name of its state schema
     validates: bool = False  # the schema is a Pydantic model, which converts what a node is given
+
+    @cached_property
+    def key_names(self) -> tuple[str, ...]:
+        return tuple(key.name for key in self.keys)
 
     def key(self, name: str) -> Key | None:
         return next((key for key in self.keys if key.name == name), None)

@@ -30,19 +30,21 @@ class OutsideWatch:
 
     def _values(self) -> dict[str, Snapshot]:
         try:
-            return dict(_reached("", self._function, 0, set()))
+            return dict(_reachable_values("", self._function, 0, set()))
         except Exception:  # another thread is changing one of them
             return {}
 
 
-def _reached(name: str, value: Any, depth: int, seen: set[int]) -> Iterator[tuple[str, Snapshot]]:
+def _reachable_values(
+    name: str, value: Any, depth: int, seen: set[int]
+) -> Iterator[tuple[str, Snapshot]]:
     if isinstance(value, _DATA):
         if not isinstance(value, list | dict | set) or len(value) <= MAX_ITEMS:
             yield name, freeze(value)
     elif depth <= MAX_DEPTH and id(value) not in seen:
         seen.add(id(value))
         for inner_name, inner in _parts(name, value):
-            yield from _reached(inner_name, inner, depth + 1, seen)
+            yield from _reachable_values(inner_name, inner, depth + 1, seen)
 
 
 def _parts(name: str, value: Any) -> Iterator[tuple[str, Any]]:

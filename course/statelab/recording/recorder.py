@@ -1,7 +1,7 @@
 """Turns a graph's execution into a Recording, one step at a time."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import Any
@@ -9,7 +9,7 @@ from typing import Any
 from langgraph.errors import GraphBubbleUp, GraphInterrupt, GraphRecursionError, ParentCommand
 from langgraph.types import Command
 
-from statelab.recording import blocks, failures, hooks, internals, round_trips
+from statelab.recording import blocks, failures, hooks, internals, probes, round_trips
 from statelab.recording.model import (
     START,
     Alteration,
@@ -43,7 +43,7 @@ def recording_graphs() -> Iterator[list[Child]]:
 
 
 def watching() -> AbstractContextManager[None]:
-    return internals.watching(_observe)
+    return probes.watching(_observe)
 
 
 def _observe(loop: internals.Loop | None) -> "GraphLog | None":
@@ -70,9 +70,9 @@ class GraphLog:
     def __init__(self, loop: internals.Loop, listeners: Sequence[blocks.Listener]) -> None:
         self._loop, self._listeners = loop, listeners
         self._is_over = False
-        self._cut_off: tuple[tuple[Step, ...], tuple[str, ...]] | None = None
+        self._steps_at_cancel: tuple[tuple[Step, ...], tuple[str, ...]] | None = None
         self._shape = shape_of(loop.graph)
-        self._keys = tuple(key.name for key in self._shape.keys)
+        self._keys = self._shape.key_names
         self._state = StateWatch(loop.values(self._keys))
         self._initial = self._state.recorded
         self._steps: list[Step] = []
@@ -85,11 +85,11 @@ class GraphLog:
         self._waiting: tuple[str, ...] = ()
         self.raised_interrupt = False
         self._thread = StoredThread(loop)
-        self._arrival = self._arrive()
+        self._arrival = self._read_arrival()
         self.was_waiting = bool(self._arrival.waiting)
         self._altered: tuple[Alteration, ...] = ()
 
-    def _arrive(self) -> Arrival:
+    def _read_arrival(self) -> Arrival:
         given = self._loop.input
         if isinstance(given, Command):
             return self._thread.arrival("command", tuple(gotos(given)))
@@ -127,23 +127,23 @@ class GraphLog:
         changes = self._state.advance(self._loop.values(self._keys), dict(update))
         self._command_step = Step(0, (task,) if writes else (), changes)
 
-    @contextmanager
-    def preparing(self) -> Iterator[None]:
+    def prepare_step(self, prepare: Callable[[], bool]) -> bool:
         try:
-            yield
+            has_tasks = prepare()
         except GraphBubbleUp:
-            self._begin()
+            self._place_command_step()
             raise
         except Exception as error:
-            self._begin()
+            self._place_command_step()
             failure = self._failure(error)
             if failure.during == "input":
                 tasks = (Task(failure.node, attempts=0),) if failure.node else ()
                 self._steps.append(Step(len(self._steps), tasks, merged=False, error=failure))
             raise
-        self._begin()
+        self._place_command_step()
+        return has_tasks
 
-    def _begin(self) -> None:
+    def _place_command_step(self) -> None:
         """On the first step, tell a run that takes an input from one that goes on from a pause."""
         step, self._command_step = self._command_step, None
         if step is None:
@@ -155,7 +155,7 @@ class GraphLog:
             self._steps.append(step)
 
     def observer_of(self, task: internals.LiveTask) -> TaskLog:
-        alone = len(self._loop.tasks()) == 1 if not self._open else False
+        alone = not self._open and len(self._loop.tasks()) == 1
         rerun = None
         if pause := self._thread.pauses.get(task.id):
             running = [other for other in self._loop.tasks() if not other.writes]
@@ -163,33 +163,35 @@ class GraphLog:
             rerun = RerunLog(pause, function, alone=len(running) == 1)
         self._open[task.id] = log = TaskLog(task, self._shape, self._state, alone, rerun)
         if rerun:
-            internals.watch_questions(task, log)
+            probes.watch_questions(task, log)
         return log
 
-    @contextmanager
-    def merging(self) -> Iterator[None]:
-        step = self._close_tasks()
+    def merge_step(self, merge: Callable[[], None]) -> None:
+        tasks = self._close_tasks()
         try:
-            yield
+            merge()
         except GraphBubbleUp:  # `interrupt_after` pauses once the writes are merged
-            self._steps.append(self._merged(step))
+            self._add_merged_step(tasks)
             raise
         except Exception as error:
             failure = self._failure(error)
-            failed = replace(step, merged=False, error=failure)
-            self._steps.append(failed if failure.during == "merge" else self._merged(step))
+            if failure.during == "merge":
+                self._steps.append(Step(len(self._steps), tasks, merged=False, error=failure))
+            else:
+                self._add_merged_step(tasks)
             raise
-        self._steps.append(self._merged(step))
+        self._add_merged_step(tasks)
 
-    def _close_tasks(self) -> Step:
-        step = self._open_step()
-        for live in self._loop.tasks() if self._loop.checkpointer is not None else ():
-            log = self._open.get(live.id)
-            self._note_stored(live, log.questions if log else ())
+    def _close_tasks(self) -> tuple[Task, ...]:
+        tasks = self._open_tasks()
+        if self._loop.checkpointer is not None:
+            for live in self._loop.tasks():
+                log = self._open.get(live.id)
+                self._note_stored(live, log.questions if log else ())
         self._open = {}
-        return step
+        return tasks
 
-    def _open_step(self) -> Step:
+    def _open_tasks(self) -> tuple[Task, ...]:
         tasks, graph = [], self._loop.graph
         inputs: set[tuple[str, int]] = set()
         for live in self._loop.tasks():
@@ -202,7 +204,7 @@ class GraphLog:
                 if (live.name, id(live.input)) in inputs:
                     tasks[-1] = replace(tasks[-1], shares_input=True)
                 inputs.add((live.name, id(live.input)))
-        return Step(len(self._steps), tuple(tasks))
+        return tuple(tasks)
 
     def _note_stored(self, task: internals.LiveTask, questions: tuple[Any, ...]) -> None:
         where = len(self._steps), internals.plain(task.name)
@@ -212,30 +214,29 @@ class GraphLog:
                 self._recent_writes.append((Unstorable(*where, place, key), value))
         self._recent_writes.extend((Unstorable(*where, "interrupt"), one) for one in questions)
 
-    def _merged(self, step: Step) -> Step:
+    def _add_merged_step(self, tasks: tuple[Task, ...]) -> None:
         mutations = tuple(reducer_mutations(self._shape, self._state))
-        written = {write.key for task in step.tasks for write in task.writes}
+        written = {write.key for task in tasks for write in task.writes}
         changes = self._state.advance(self._loop.values(self._keys), written)
-        return Step(step.number, step.tasks, changes, mutations=mutations)
+        self._steps.append(Step(len(self._steps), tasks, changes, mutations=mutations))
 
     def ended(self, error: BaseException | None) -> None:
         if error is not None and not isinstance(error, Exception):
-            self._cut_off = self._so_far()
+            self._steps_at_cancel = self._unfinished_steps()
             return
         self._error, self._is_over = error, True
         self.raised_interrupt = isinstance(error, GraphInterrupt) and self._loop.is_nested
         waiting = [internals.plain(task.name) for task in self._loop.tasks()]
         is_held = isinstance(error, GraphInterrupt) or self._loop.at_limit
         if is_held and not self._open and all(task.writes for task in self._loop.tasks()):
-            waiting = (
-                self._thread.next_nodes()
-            )  # before LangGraph 1.2, those tasks are the last step's
+            # Before LangGraph 1.2, those tasks are the last step's.
+            waiting = self._thread.next_nodes()
         if self._open:
-            step = self._close_tasks()
-            waiting = [task.node for task in step.tasks if task.interrupts]
+            tasks = self._close_tasks()
+            waiting = [task.node for task in tasks if task.interrupts]
             # `Command.PARENT` leaves by an exception too, and that is no failure.
             left = isinstance(error, GraphBubbleUp) and not isinstance(error, GraphInterrupt)
-            self._steps.append(replace(step, merged=left))
+            self._steps.append(Step(len(self._steps), tasks, merged=left))
         elif error is None and self._steps and not (self._loop.at_limit or self._loop.is_drained):
             self._mark_invalid_writes()
         self._waiting = tuple(dict.fromkeys(waiting))
@@ -249,16 +250,17 @@ class GraphLog:
             self._thread.remember(self._altered, ran.union(self._waiting))
 
     def closed(self, error: BaseException | None) -> None:
-        is_failure = isinstance(error, Exception) and not isinstance(error, GraphBubbleUp)
+        if isinstance(error, GraphBubbleUp) or not isinstance(error, Exception):
+            error = None  # a pause or a cancellation is no failure
         for listener in self._listeners:
-            listener.finished(self, error if isinstance(error, Exception) and is_failure else None)
+            listener.finished(self, error)
 
-    def _so_far(self) -> tuple[tuple[Step, ...], tuple[str, ...]]:
+    def _unfinished_steps(self) -> tuple[tuple[Step, ...], tuple[str, ...]]:
         """The steps of a run that isn't over, and the nodes that it has yet to finish."""
         steps = tuple(self._steps)
         if not self._open:
             return steps, ()
-        step = replace(self._open_step(), merged=False)
+        step = Step(len(steps), self._open_tasks(), merged=False)
         waiting = [internals.plain(task.name) for task in self._loop.tasks() if not task.writes]
         has_begun = any(task.attempts for task in step.tasks)
         return (*steps, step) if has_begun else steps, tuple(dict.fromkeys(waiting))
@@ -288,7 +290,7 @@ class GraphLog:
         ending = self._ending(error)
         steps, waiting = tuple(self._steps), self._waiting
         if not self._is_over:
-            steps, waiting = self._cut_off or self._so_far()
+            steps, waiting = self._steps_at_cancel or self._unfinished_steps()
         failure = None
         if error is not None and ending in ("failed", "limit"):
             last = self._steps[-1:]
@@ -297,7 +299,7 @@ class GraphLog:
             same = (f for f in known if f and (f.type, f.message) == (raised.type, raised.message))
             failure = next(same, raised)
         given = self._loop.input
-        is_stored = failure is not None and failure.during == "run"
+        may_be_storage_error = failure is not None and failure.during == "run"
         answered = isinstance(given, Command) and given.resume is not None
         return Recording(
             shape=self._shape,
@@ -311,8 +313,8 @@ class GraphLog:
             continued=self._loop.had_state,
             resumed=self._resumed,
             resume=(freeze(given.resume),) if answered else (),
-            unserializable=self._unserializable() if is_stored else (),
-            unstorable=tuple(self._unstorable()) if is_stored else (),
+            unserializable=self._unserializable() if may_be_storage_error else (),
+            unstorable=tuple(self._unstorable()) if may_be_storage_error else (),
             to_parent=isinstance(self._error, ParentCommand),
             arrival=self._arrival,
             altered=self._altered,
@@ -338,9 +340,9 @@ class GraphLog:
 
     def _unstorable(self) -> Iterator[Unstorable]:
         """For each key, the first write that the checkpointer refuses."""
-        told = set()
+        seen_keys = set()
         for write, value in self._recent_writes:
             part = round_trips.refused_part(self._loop.checkpointer.serde, value)
-            if part and write.key not in told:
-                told.add(write.key)
+            if part and write.key not in seen_keys:
+                seen_keys.add(write.key)
                 yield replace(write, type=part)

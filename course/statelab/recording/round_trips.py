@@ -21,7 +21,7 @@ _logger = logging.getLogger(jsonplus.__name__)
 _is_quiet = ContextVar("is_quiet", default=False)
 
 
-def _passes(record: logging.LogRecord) -> bool:
+def _should_log(record: logging.LogRecord) -> bool:
     """LangGraph warns of a type once. One that is held back must still come at a real load."""
     if not _is_quiet.get():
         return True
@@ -34,15 +34,16 @@ def _passes(record: logging.LogRecord) -> bool:
 
 @contextmanager
 def quiet_loading() -> Iterator[None]:
-    def passes(record: logging.LogRecord) -> bool:  # a filter of its own, as threads may overlap
-        return _passes(record)
+    # A filter of its own, as threads may overlap.
+    def should_log(record: logging.LogRecord) -> bool:
+        return _should_log(record)
 
     token = _is_quiet.set(True)
-    _logger.addFilter(passes)
+    _logger.addFilter(should_log)
     try:
         yield
     finally:
-        _logger.removeFilter(passes)
+        _logger.removeFilter(should_log)
         _is_quiet.reset(token)
 
 

@@ -39,7 +39,7 @@ def describe_key(name: str, schemas: Iterable[type], reducer: Any) -> Key:
     """The key as the first of `schemas` that has it declares it."""
     schema = next((schema for schema in schemas if name in _hints(schema)), None)
     if schema is None:
-        return Key(name, reducer=reducer and function_name(reducer))
+        return Key(name, reducer=reducer and _function_name(reducer))
     annotation = _hints(schema)[name]
     key = Key(name, _type_name(annotation), kinds=_kinds(annotation))
     key = dataclasses.replace(key, item_kinds=_item_kinds(annotation), alias=_alias(schema, name))
@@ -55,7 +55,7 @@ def describe_key(name: str, schemas: Iterable[type], reducer: Any) -> Key:
         )
     return dataclasses.replace(
         key,
-        reducer=function_name(reducer),
+        reducer=_function_name(reducer),
         default=_default(schema, name),
         reducer_fault=reducer_fault(reducer),
     )
@@ -86,10 +86,12 @@ def implicit_fields(update: Any) -> set[str]:
     else:
         return set()
     kind: type = type(update)
-    return {name for name in unset if _default(kind, name, call=False) == _now(update, name)}
+    return {
+        name for name in unset if _default(kind, name, call=False) == _field_snapshot(update, name)
+    }
 
 
-def _now(update: Any, name: str) -> tuple[Snapshot]:
+def _field_snapshot(update: Any, name: str) -> tuple[Snapshot]:
     return (freeze(getattr(update, name, None)),)
 
 
@@ -135,7 +137,7 @@ def _inner_reducers(annotation: Any) -> Iterator[tuple[str, str]]:
                     yield name, reducer
 
 
-def function_name(function: Any) -> str:
+def _function_name(function: Any) -> str:
     while isinstance(function, functools.partial):
         function = function.func
     name: str = getattr(function, "__name__", type(function).__name__)
@@ -144,9 +146,9 @@ def function_name(function: Any) -> str:
     return name.strip("<>").lstrip("_")
 
 
-def validation_error(schema: type, name: str, value: Any) -> str | None:
+def validation_error(schema: Any, name: str, value: Any) -> str | None:
     """Why a Pydantic schema would refuse `value`. The schema's own validators are not run."""
-    if not (inspect.isclass(schema) and issubclass(schema, BaseModel)):
+    if not is_model(schema):
         return None
     if (field := schema.model_fields.get(name)) is None or _has_validators(schema, name):
         return None
@@ -210,7 +212,7 @@ def _type_name(annotation: Any) -> str:
 def _reducers_in(annotation: Any) -> Iterator[str]:
     for item in getattr(annotation, "__metadata__", ()):
         if _takes_two_arguments(item):
-            yield function_name(item)
+            yield _function_name(item)
     arguments = typing.get_args(annotation)
     for inner in arguments[:1] if typing.get_origin(annotation) is Annotated else arguments:
         yield from _reducers_in(inner)

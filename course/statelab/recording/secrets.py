@@ -32,7 +32,7 @@ _NAMED_IN_TEXT = re.compile(
 )
 _FIELD_NAME = re.compile(r"[A-Za-z_]{1,24}")
 _TEXT_FIELDS = ("message", "source", "invalid", "keys", "next", "routed", "goto", "thread")
-_FORM = (TAG, "role", "type")  # of a snapshot that has a tag
+_FORM_FIELDS = (TAG, "role", "type")  # of a snapshot that has a tag
 
 Stored = tuple[Recording, Snapshot]  # a run, and what its `invoke` returned
 Visit = Callable[[Any, str | None], Any]
@@ -50,9 +50,9 @@ def without_secrets(
         return list(runs)
     cleaned = []
     for recording, output in runs:
-        secrets.met.clear()
+        secrets.hidden_names.clear()
         recording, output = _each_value(recording, secrets.clean), secrets.clean(output, None)
-        hidden = tuple(sorted({*recording.hidden, *secrets.met}))
+        hidden = tuple(sorted({*recording.hidden, *secrets.hidden_names}))
         cleaned.append((dataclasses.replace(recording, hidden=hidden), output))
     return cleaned
 
@@ -74,13 +74,11 @@ def _each_value(item: Any, visit: Visit) -> Any:
         return tuple(_each_value(one, visit) for one in item)
     if not dataclasses.is_dataclass(item) or isinstance(item, type):
         return item
-    key = (
-        item.key
-        if isinstance(item, Write | Change)
-        else item.name
-        if isinstance(item, Key)
-        else None
-    )
+    key = None
+    if isinstance(item, Write | Change):
+        key = item.key
+    elif isinstance(item, Key):
+        key = item.name
     changed = {}
     for field in dataclasses.fields(item):
         if not (value := getattr(item, field.name)):
@@ -118,21 +116,21 @@ class _Secrets:
         # A node's or a key's name is in the graph's picture anyway.
         self._public = {key.name for shape in shapes for key in shape.keys}
         self._public |= {node.name for shape in shapes for node in shape.nodes}
-        self._verdicts: dict[str, bool] = {}
+        self._is_secret_by_name: dict[str, bool] = {}
         self._found: dict[str, str] = {}  # each secret text, and the name that it stood under
         self._stand_ins: dict[str, str] = {}
         self._spellings: dict[str, str] = {}
         self._by_start: dict[str, list[str]] = {}
-        self.met: set[str] = set()
+        self.hidden_names: set[str] = set()
 
     def _is_secret(self, name: object) -> bool:
         if not isinstance(name, str):
             return False
-        if name not in self._verdicts:
+        if name not in self._is_secret_by_name:
             is_plain = name in self._untracked or is_secret_name(name)
             is_kept = self._keeps_all or name in self._kept
-            self._verdicts[name] = name in self._named or (is_plain and not is_kept)
-        return self._verdicts[name]
+            self._is_secret_by_name[name] = name in self._named or (is_plain and not is_kept)
+        return self._is_secret_by_name[name]
 
     def find(self, value: Snapshot, name: str | None) -> Snapshot:
         return self._walk(value, name, None, self._note)
@@ -164,7 +162,8 @@ class _Secrets:
             }
         if tag_of(value):
             return {
-                k: v if k in _FORM else self._walk(v, None, secret, leaf) for k, v in value.items()
+                k: v if k in _FORM_FIELDS else self._walk(v, None, secret, leaf)
+                for k, v in value.items()
             }
         return {
             (
@@ -199,7 +198,7 @@ class _Secrets:
         return bool(texts)
 
     def _stand_in(self, text: str) -> str:
-        self.met.add(self._found[text])
+        self.hidden_names.add(self._found[text])
         return self._stand_ins[text]
 
     def _replace(self, value: Any, secret: str | None) -> Any:

@@ -27,11 +27,11 @@ def require_recorder(recording: Recording) -> None:
 
 
 def require_sight() -> None:
-    if not _sees_a_graph():
+    if not _records_a_test_graph():
         raise user_error("runs.blind", version=version("langgraph"))
 
 
-def _sees_a_graph() -> bool:
+def _records_a_test_graph() -> bool:
     def probe(state: _State) -> _State:
         return {"seen": True}
 

@@ -22,6 +22,8 @@ MAX_ITEMS = 100_000
 MAX_CHARACTERS = 1_000_000
 MAX_REPR = 300
 _SAFE_INTEGER = 2**53  # JavaScript rounds larger ones
+_NUMBERS = (int, float)
+_COLLECTIONS = (list, dict, tuple, set, frozenset)
 _ROLES = ("human", "ai", "system", "tool", "function")
 
 
@@ -31,6 +33,7 @@ class Freezer:
     def __init__(self) -> None:
         self.parts: list[Any] = []
         self.copies: list[Any] = []
+        self.empty_parts: list[Any] = []  # these need no copy
         self.complete = True  # False: some part can change without its copy differing
         self._ancestors: set[int] = set()
 
@@ -39,27 +42,28 @@ class Freezer:
             return value
         if isinstance(value, str):
             return str.__str__(value) if len(value) <= MAX_CHARACTERS else _too_large(value)
-        if isinstance(value, int | float):
+        if isinstance(value, _NUMBERS):
             return _number(value)
-        if id(value) in self._ancestors or len(self._ancestors) >= MAX_DEPTH:
+        ancestors, identity = self._ancestors, id(value)
+        if identity in ancestors or len(ancestors) >= MAX_DEPTH:
             return _opaque(value, "...")
-        self._ancestors.add(id(value))
+        ancestors.add(identity)
         try:
             return self._compound(value)
         except Exception:  # a value that resists being read must not break the user's run
             return _opaque(value)
         finally:
-            self._ancestors.discard(id(value))
+            ancestors.discard(identity)
 
     def _compound(self, value: Any) -> Snapshot:
-        if isinstance(value, list | dict | tuple | set | frozenset) and len(value) > MAX_ITEMS:
+        if isinstance(value, BaseMessage):
+            return self._message(value)
+        if isinstance(value, _COLLECTIONS) and len(value) > MAX_ITEMS:
             return _too_large(value)
         if isinstance(value, list):
             return self._each(self._note(value, list(value)))
         if isinstance(value, dict):
             return self._dict(self._note(value, dict(value)))
-        if isinstance(value, BaseMessage):
-            return self._message(value)
         if isinstance(value, tuple):
             return {TAG: "tuple", "items": self._each(value)}
         if isinstance(value, set | frozenset):
@@ -76,7 +80,7 @@ class Freezer:
         return copy
 
     def _each(self, values: Iterable[Any]) -> list[Snapshot]:
-        return [self.freeze(value) for value in values]
+        return list(map(self.freeze, values))
 
     def _dict(self, value: dict[Any, Any]) -> Snapshot:
         if TAG not in value and all(type(key) is str for key in value):
@@ -85,10 +89,18 @@ class Freezer:
 
     def _message(self, message: BaseMessage) -> Snapshot:
         snapshot = {TAG: "message", "role": message.type, "id": None, "content": ""}
-        for name, value in self._note(vars(message), dict(vars(message))).items():
-            if type(value) in (list, dict) and not value:  # as most of a message's fields are
-                self._note(value, value.copy())
-            elif value is not None and name != "type":
+        fields = vars(message)
+        for name, value in self._note(fields, fields.copy()).items():
+            if value is None:
+                continue
+            kind = type(value)
+            if (kind is dict or kind is list) and not value:  # as most of a message's fields are
+                self.empty_parts.append(value)
+            elif name == "type":
+                continue
+            elif kind is str and 0 < len(value) <= MAX_CHARACTERS:
+                snapshot[name] = value
+            else:
                 frozen = self.freeze(value)
                 if frozen or name not in ("content", "id"):
                     snapshot[name] = frozen

@@ -11,7 +11,7 @@ from types import FunctionType
 from typing import Any
 
 from statelab.recording.model import Access
-from statelab.recording.syntax import FunctionTree, definition_of, returned_by
+from statelab.recording.syntax import FunctionTree, definition_of, parents_in, returned_by
 
 _MAX_CALL_DEPTH = 4
 _IN_PLACE = ("append", "extend", "insert", "sort", "reverse", "update", "add", "clear", "remove")
@@ -121,7 +121,7 @@ class _Source:
         self.function, self.tree, self.facts, self.depth = function, tree, facts, depth
         parameters = [*tree.args.posonlyargs, *tree.args.args][skip:]
         self.state = parameters[0].arg if parameters else None
-        self.parents = {c: node for node in ast.walk(tree) for c in ast.iter_child_nodes(node)}
+        self.parents = parents_in(tree)
 
     @classmethod
     def of(cls, function: Any, facts: SourceFacts, depth: int) -> "_Source | None":

@@ -24,15 +24,15 @@ from statelab.recording.model import (
 from statelab.recording.shapes import shape_of
 from statelab.recording.snapshots import freeze
 from statelab.recording.stored_steps import Tries, tries_of
-from statelab.recording.stored_thread import ThreadReader, parent_id, strangers
+from statelab.recording.stored_thread import ThreadReader, parent_id, unknown_names
 from statelab.recording.watching import StateWatch
 
 
 def stored_runs(graph: internals.Graph, reader: ThreadReader) -> list[Recording]:
-    if names := strangers(graph, reader.outermost):
+    if names := unknown_names(graph, reader.outermost):
         listed = ", ".join(f"`{name}`" for name in names[:10])
         raise user_error("runs.thread.other-graph", thread=reader.thread, names=listed)
-    return _Walk(graph, reader, reader.outermost).recordings()
+    return _RunBuilder(graph, reader, reader.outermost).recordings()
 
 
 @dataclass
@@ -56,7 +56,7 @@ class _Draft:
         return replace(self.recording, steps=steps, ending=ending, error=error, waiting=waiting)
 
 
-class _Walk:
+class _RunBuilder:
     """Goes through one graph's checkpoints in the order in which they were made."""
 
     def __init__(
@@ -72,7 +72,7 @@ class _Walk:
         self._last_answers = {one.checkpoint["id"]: last_answer for one in asking[-1:]}
         self._graph, self._reader, self._saved = graph, reader, saved
         self._shape = shape_of(graph)
-        self._keys = [key.name for key in self._shape.keys]
+        self._keys = self._shape.key_names
         self._stops = Stops(graph.interrupt_before_nodes, graph.interrupt_after_nodes)
         self._state = StateWatch({})
         self._drafts: list[_Draft] = []
@@ -80,7 +80,7 @@ class _Walk:
         self._points: dict[str, Checkpoint] = {}
         self._made_by: dict[str, _Draft] = {}
         self._edits: dict[str, tuple[Edit, ...]] = {}  # those that led to it
-        self._left: set[str] = set()  # it has a child
+        self._has_child: set[str] = set()
         self._stepped: set[str] = set()  # its stored writes are those of an earlier child
         self._forked: set[str] = set()  # it is on a new branch, and no run has begun there yet
 
@@ -89,7 +89,7 @@ class _Walk:
             point = Checkpoint.open(self._graph, self._reader.saver, saved)
             parent = self._points.get(parent_id(saved) or "")
             self._points[point.id] = point
-            is_fork = parent is not None and (parent.id in self._left or parent.id in self._forked)
+            is_fork = parent is not None and self._would_fork(parent)
             if point.source == "loop":
                 self._step(parent, point, is_fork)
             elif point.source == "input":
@@ -97,11 +97,14 @@ class _Walk:
             else:
                 self._edit(parent, point, is_fork)
             if parent:
-                self._left.add(parent.id)
+                self._has_child.add(parent.id)
         for point in self._points.values():
-            if point.id not in self._left:
+            if point.id not in self._has_child:
                 self._end(point, is_last=True)
         return [draft.finished() for draft in self._drafts]
+
+    def _would_fork(self, parent: Checkpoint) -> bool:
+        return parent.id in self._has_child or parent.id in self._forked
 
     def _input(self, parent: Checkpoint | None, point: Checkpoint, is_fork: bool) -> None:
         arrival = Arrival("input")
@@ -117,7 +120,7 @@ class _Walk:
             self._end(parent, is_edited=True)
             edits = self._edits.get(parent.id, ())
             if point.source == "update":
-                edits += (parent.edit_to(point, self._stops, parent.id in self._left),)
+                edits += (parent.edit_to(point, self._stops, parent.id in self._has_child),)
         elif point.source == "update":  # the thread began with it
             edits = (Edit(changes=StateWatch({}).advance(point.values(), self._keys)),)
         self._edits[point.id] = edits
@@ -137,7 +140,7 @@ class _Walk:
             draft = self._made_by.get(parent.id)
             if draft:
                 draft.ending, draft.waiting = "done", ()
-        start = self._commanded(parent) if is_resumed else parent
+        start = self._after_command(parent) if is_resumed else parent
         tries = self._tries(start, point)
         # A task that ends well always stores a write, unless only a run's outcome is stored, or
         # an error handler wrote in its place.
@@ -149,7 +152,7 @@ class _Walk:
             if draft and not last:
                 self._wait(draft, parent)
                 draft = None
-            if parent.id not in self._left:
+            if parent.id not in self._has_child:
                 self._stopped_tries(draft, parent, tries, last, is_fork)
             draft = self._resumed(parent, tries, last, is_fork, start)
             tasks = tuple(one.at(last) for one in tries)
@@ -171,7 +174,7 @@ class _Walk:
 
     def _end(self, point: Checkpoint, is_edited: bool = False, is_last: bool = False) -> None:
         """Finish the runs that got as far as this checkpoint, and no further."""
-        if point.id in self._left:
+        if point.id in self._has_child:
             return
         draft, is_fork = self._still_running(point), point.id in self._forked
         tries = self._tries(point, None)
@@ -187,7 +190,7 @@ class _Walk:
             self._wait(draft, point)
         command = point.command
         if (command.writes or command.answers) and count < 2 and not point.tasks:
-            self._resumed(point, [], 0, is_fork, self._commanded(point))
+            self._resumed(point, [], 0, is_fork, self._after_command(point))
         elif is_last and not draft and not count and self._edits.get(point.id):
             arrival = self._arrival(Arrival("edit"), point, is_fork)
             draft = self._draft(point, arrival, continued=True, resumed=True)
@@ -196,7 +199,7 @@ class _Walk:
 
     def _still_running(self, point: Checkpoint) -> _Draft | None:
         """The run that made the checkpoint, unless that is known to have ended there."""
-        draft = None if point.id in self._left else self._made_by.get(point.id)
+        draft = None if point.id in self._has_child else self._made_by.get(point.id)
         if draft and self._is_at_breakpoint(draft, point):
             self._wait(draft, point)
             return None
@@ -205,7 +208,7 @@ class _Walk:
     def _is_at_breakpoint(self, draft: _Draft, point: Checkpoint) -> bool:
         nodes = [internals.plain(task.name) for task in point.tasks.values()]
         ran = draft.steps[-1].nodes if draft.steps else ()
-        return _among(nodes, self._stops.before) or _among(ran, self._stops.after)
+        return _stops_at_any(nodes, self._stops.before) or _stops_at_any(ran, self._stops.after)
 
     def _stopped_tries(
         self, draft: _Draft | None, point: Checkpoint, tries: list[Tries], count: int, is_fork: bool
@@ -252,7 +255,7 @@ class _Walk:
         if index:
             waiting = _waiting_in([one.at(index - 1) for one in tries])
             arrival = replace(arrival, waiting=tuple(waiting))
-        if not index or point.id in self._left:
+        if not index or point.id in self._has_child:
             arrival = self._arrival(arrival, point, is_fork, is_untried=not index)
         draft = self._draft(point, arrival, continued=True, resumed=True, resume=answers)
         given = command.writes if command else ()
@@ -285,7 +288,7 @@ class _Walk:
     def _move_to(self, point: Checkpoint) -> Any:
         return self._state.advance(point.values(), self._keys)
 
-    def _commanded(self, point: Checkpoint) -> Checkpoint:
+    def _after_command(self, point: Checkpoint) -> Checkpoint:
         return point.after(point.command.writes) if point.command.writes else point
 
     def _tries(self, point: Checkpoint, child: Checkpoint | None) -> list[Tries]:
@@ -316,17 +319,17 @@ class _Walk:
     ) -> Iterator[list[Recording]]:
         graphs = internals.graphs_in(self._graph.nodes[node]) if stored else []
         for saved in stored:
-            fitting = [graph for graph in graphs if not strangers(graph, saved)]
+            fitting = [graph for graph in graphs if not unknown_names(graph, saved)]
             if fitting and all(shape_of(graph) == shape_of(fitting[0]) for graph in fitting):
                 last = answer if saved is stored[-1] else ()
-                yield _Walk(fitting[0], self._reader, saved, last).recordings()
+                yield _RunBuilder(fitting[0], self._reader, saved, last).recordings()
 
 
 def _seen_by(node: str, point: Checkpoint) -> Any:
     return point.saved.checkpoint["versions_seen"].get(node)
 
 
-def _among(nodes: Sequence[str], stops: Any) -> bool:
+def _stops_at_any(nodes: Sequence[str], stops: Any) -> bool:
     return any(stops == "*" or node in stops for node in nodes if node != START)
 
 

@@ -26,7 +26,7 @@ from statelab.recording.shapes import shape_of
 from statelab.recording.snapshots import freeze
 from statelab.recording.watching import StateWatch
 
-LOST_QUESTION = {"$": "opaque", "type": "", "repr": "…"}  # a later question took its place
+_LOST_QUESTION = {"$": "opaque", "type": "", "repr": "…"}  # a later question took its place
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def tries_of(
         asks = 0 if outcome.questions is None else len(outcome.answers)
         if outcome.questions is not None and not (asks and (is_finished or outcome.errors)):
             asks += 1
-        questions = [(LOST_QUESTION,)] * (asks - 1) + [tuple(map(freeze, outcome.questions or ()))]
+        questions = [(_LOST_QUESTION,)] * (asks - 1) + [tuple(map(freeze, outcome.questions or ()))]
         stopped = [replace(base, interrupts=asked) for asked in questions[:asks]]
         answers: list[tuple[Snapshot, ...]] = [(freeze(answer),) for answer in outcome.answers]
         groups = [()] * (asks + 1 - len(groups)) + groups if asks else groups

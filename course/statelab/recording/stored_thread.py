@@ -23,7 +23,7 @@ class ThreadReader:
             raise user_error("runs.thread.no-checkpointer")
         self.thread, self._last = str(settings["thread_id"]), settings.get("checkpoint_id")
         self.saver = copy.copy(graph.checkpointer)
-        self.saver.serde = _sharing(self.saver.serde)
+        self.saver.serde = _with_message_cache(self.saver.serde)
         self._query: Any = {"configurable": {"thread_id": self.thread}}
         self.outermost: list[CheckpointTuple] = []
         # By the checkpoint of the parent's step, then by the subgraph's namespace.
@@ -74,7 +74,7 @@ class ThreadReader:
         return [
             saved
             for space, saved in self._inner.get(checkpoint_id, {}).items()
-            if _owner(space) in (node, f"{node}:{task_id}")
+            if _task_in_namespace(space) in (node, f"{node}:{task_id}")
         ]
 
 
@@ -82,23 +82,23 @@ def parent_id(saved: CheckpointTuple) -> str | None:
     return saved.parent_config["configurable"].get("checkpoint_id") if saved.parent_config else None
 
 
-def _owner(space: str) -> str:
+def _task_in_namespace(space: str) -> str:
     """A namespace ends in a node, with or without its task's id, and then perhaps a count."""
     *_, before, last = ["", *space.split("|")]
     return before if last.isdigit() else last
 
 
-def _sharing(serde: Any) -> Any:
+def _with_message_cache(serde: Any) -> Any:
     """Each checkpoint holds every earlier message again. This copy builds each only once."""
     serde = copy.copy(serde)
     if hook := getattr(serde, "_unpack_ext_hook", None):
         serde._unpack_ext_hook = cache(hook)
     elif inner := getattr(serde, "serde", None):  # it encrypts what another serializer gives
-        serde.serde = _sharing(inner)
+        serde.serde = _with_message_cache(inner)
     return serde
 
 
-def strangers(graph: internals.Graph, checkpoints: Iterable[CheckpointTuple]) -> list[str]:
+def unknown_names(graph: internals.Graph, checkpoints: Iterable[CheckpointTuple]) -> list[str]:
     """The nodes and keys that the checkpoints have, and the graph doesn't."""
     nodes: set[str] = set()
     channels: set[str] = set()

@@ -4,7 +4,7 @@ import ast
 import functools
 import linecache
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from types import CodeType
 
@@ -39,8 +39,8 @@ def returned_by(tree: FunctionTree) -> Iterator[ast.expr | None]:
 def definition_of(code: CodeType) -> FunctionTree | None:
     if is_library(code.co_filename):
         return None
-    definitions = _definitions("".join(linecache.getlines(code.co_filename)))
-    candidates = definitions.get((code.co_name, code.co_firstlineno), [])
+    source = "".join(linecache.getlines(code.co_filename))
+    candidates = _definitions(source, code.co_name, code.co_firstlineno)
     if len(candidates) > 1:  # lambdas that share a line
         columns = {column for _, _, column, _ in code.co_positions() if column}
         candidates = [
@@ -51,18 +51,44 @@ def definition_of(code: CodeType) -> FunctionTree | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-@functools.lru_cache(maxsize=256)
-def _definitions(source: str) -> dict[tuple[str, int], list[FunctionTree]]:
-    """The functions in a file or a cell, by name and first line."""
-    found: dict[tuple[str, int], list[FunctionTree]] = {}
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):
-        return found
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Lambda):
-            found.setdefault(("<lambda>", node.lineno), []).append(node)
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            first = min(part.lineno for part in (node, *node.decorator_list))
-            found.setdefault((node.name, first), []).append(node)
+@functools.lru_cache(maxsize=1024)
+def _definitions(source: str, name: str, line: int) -> list[FunctionTree]:
+    """The functions of this name that start on this line of a file or a cell."""
+    found: list[FunctionTree] = []
+    pending: list[ast.AST] = list(_statements(source))
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.stmt) and not _first_line(node) <= line <= (node.end_lineno or 0):
+            continue
+        if isinstance(node, FunctionTree) and (_name(node), _first_line(node)) == (name, line):
+            found.append(node)
+        pending += ast.iter_child_nodes(node)
     return found
+
+
+@functools.lru_cache(maxsize=256)
+def _statements(source: str) -> list[ast.stmt]:
+    try:
+        return ast.parse(source).body
+    except (SyntaxError, ValueError):
+        return []
+
+
+def _name(node: FunctionTree) -> str:
+    return "<lambda>" if isinstance(node, ast.Lambda) else node.name
+
+
+def _first_line(node: ast.stmt | ast.Lambda) -> int:
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+
+
+@functools.lru_cache(maxsize=1024)
+def parents_in(tree: FunctionTree) -> Mapping[ast.AST, ast.AST]:
+    """The parent of each node, in the order of `ast.walk`."""
+    parents: dict[ast.AST, ast.AST] = {}
+    nodes: list[ast.AST] = [tree]
+    for node in nodes:
+        for child in ast.iter_child_nodes(node):
+            parents[child] = node
+            nodes.append(child)
+    return parents

@@ -45,9 +45,11 @@ current_children: ContextVar[list[Child] | None] = ContextVar("current_children"
 
 
 def reducer_mutations(shape: Shape, state: StateWatch) -> list[Mutation]:
-    suspects = {key.name: key.reducer for key in shape.keys if key.reducer not in _PURE_REDUCERS}
-    changed = state.mutated(suspects) if suspects else []
-    return [Mutation(key, "reducer", str(suspects[key])) for key in changed]
+    mutations = []
+    for key in shape.keys:
+        if key.reducer not in _PURE_REDUCERS and state.mutated([key.name]):
+            mutations.append(Mutation(key.name, "reducer", str(key.reducer)))
+    return mutations
 
 
 class TaskLog:
@@ -88,15 +90,16 @@ class TaskLog:
         self._asked_for: tuple[str, ...] = ()
         self._edited: list[str] = []
         self._converted: tuple[Write, ...] = ()
-        self._unstored: BaseException | None = None
+        self._storage_error: BaseException | None = None
         self.questions: tuple[Any, ...] = ()
 
     @contextmanager
     def attempt(self, state: Any) -> Iterator[None]:
-        self._reset()
+        if self._attempts:
+            self._reset()
         self._attempts += 1
         self._input = InputWatch(state, self._state)
-        if not self._sent and self._name != START:
+        if not (isinstance(state, dict) or self._sent or self._name == START):
             self._state.note_defaults(self._input.fields())
             self._converted = self._state.conversions(state)
         if self.rerun:
@@ -106,7 +109,8 @@ class TaskLog:
         hooks.current_task.set(self)
         try:
             yield
-            self._swallowed |= any(child.raised_interrupt for child in self._children)
+            for child in self._children:
+                self._swallowed |= child.raised_interrupt
         except GraphInterrupt as pause:
             self.questions = tuple(item.value for item in pause.args[0])
             raise
@@ -118,7 +122,7 @@ class TaskLog:
             during = self._during if failure.during == "run" else failure.during
             self._error = replace(failure, during=during, node=self._name)
             # A subgraph's checkpointer fails after its loop has ended.
-            self._unstored = error if "msgpack serializable" in failure.message else None
+            self._storage_error = error if "msgpack serializable" in failure.message else None
             raise
         finally:
             current_children.set(outer)
@@ -127,7 +131,7 @@ class TaskLog:
 
     def returned(self, value: Any) -> None:
         is_given = self._name != START and self._input is not None and self._input.is_state(value)
-        if not (is_given or isinstance(value, dict | Command)):
+        if not (is_given or isinstance(value, (dict, Command))):
             self._implicit = implicit_fields(value)
         self._note_node_mutations()
         self._returned, self._during = value, "return"
@@ -136,29 +140,26 @@ class TaskLog:
         given, self._input = self._input, None
         if given is None or self._name == START:
             return
-        self._mutations += [
-            Mutation(key, "node", self._name, shared=not self._alone)
-            for key in self._state.mutated()
-        ]
+        for key in self._state.mutated():
+            self._mutations.append(Mutation(key, "node", self._name, shared=not self._alone))
         self._own_changes = self._changes_to(given, "node", self._name)
 
-    @contextmanager
-    def routing(self, name: str, state: Any) -> Iterator[None]:
+    def before_router(self, name: str, state: Any) -> InputWatch:
         # To give a router the new state, LangGraph has just run the reducers on a shallow copy.
         self._mutations += reducer_mutations(self._shape, self._state)
-        self._during, self._router, given = "router", name, InputWatch(state, self._state)
-        try:
-            yield
-        finally:
-            self._mutations += [
-                Mutation(key, "router", name, shared=not self._alone)
-                for key in self._state.mutated()
-            ]
-            self._mutations += self._changes_to(given, "router", name)
+        self._during, self._router = "router", name
+        return InputWatch(state, self._state)
+
+    def after_router(self, name: str, given: InputWatch) -> None:
+        for key in self._state.mutated():
+            self._mutations.append(Mutation(key, "router", name, shared=not self._alone))
+        self._mutations += self._changes_to(given, "router", name)
 
     def _changes_to(
         self, given: InputWatch, by: Literal["node", "router"], name: str
     ) -> list[Mutation]:
+        if given.is_untouched():
+            return []
         changes = [
             Mutation(key, by, name, assigned=True, removed=not given.has(key))
             for key in given.assigned()
@@ -168,7 +169,7 @@ class TaskLog:
 
     def routed(self, choice: Any, ends: dict[Any, str] | None) -> None:
         """Keep the choices that LangGraph is about to refuse, which leave no write behind."""
-        labels = choice if isinstance(choice, list | tuple) else [choice]
+        labels = choice if isinstance(choice, (list, tuple)) else [choice]
         if not labels:
             self._sent_nothing.append(self._router)
         for label in labels:
@@ -209,40 +210,23 @@ class TaskLog:
         self._swallowed = True
 
     def task(self, live: internals.LiveTask, graph: internals.Graph) -> Task:
-        keys = {key.name for key in self._shape.keys}
-        writes = tuple(self._state.write(key, value) for key, value in live.writes if key in keys)
-        if self._implicit:
-            writes = tuple(replace(w, implicit=w.key in self._implicit) for w in writes)
-        written = {write.key for write in writes}
-        update = _update_in(self._returned, keys)
-        if texts := {key for key, value in update or () if _is_text(value)}:
-            writes = tuple(_marked_as_text(w) if w.key in texts else w for w in writes)
-        # Where a tool is handed the node's own input, the node's entry already tells of it.
-        own = {change.key for change in self._own_changes}
-        changes = [*self._own_changes, *(c for c in self._tool_changes if c.key not in own)]
-        lost = [change for change in changes if change.key not in written]
+        update = _update_in(self._returned, self._shape.key_names)
+        writes, dropped = self._writes_and_dropped(live, update or [])
         return Task(
             node=self._name,
             writes=writes,
-            dropped=tuple(
-                self._state.write(str(key), value)
-                for key, value in update or ()
-                if key not in written and not self._accepts(key)
-            ),
+            dropped=dropped,
             refused=(freeze(self._returned),) if update is None else (),
             returned_none=self._returned is None and self._during != "node",
             sent=self._sent,
             next=(*sorted(internals.triggered_by(live.writes, graph)), *self._unrouted),
             goto=tuple(gotos(self._returned)),
-            mutations=tuple(dict.fromkeys([*self._mutations, *lost])),
+            mutations=self._all_mutations(writes),
             interrupts=tuple(map(freeze, self.questions)),
             swallowed_interrupt=self._swallowed,
             attempts=self._attempts,
             error=self._error,
-            children=tuple(
-                child.recording(self._unstored if child is self._children[-1] else None)
-                for child in self._children
-            ),
+            children=self._child_recordings(),
             carried=self._carried,
             asked=internals.answers_taken(live) > 0,
             rerun=self.rerun.rerun(live) if self.rerun else None,
@@ -255,6 +239,40 @@ class TaskLog:
             edited=tuple(dict.fromkeys(self._edited)),
             converted=self._converted,
         )
+
+    def _writes_and_dropped(
+        self, live: internals.LiveTask, update: list[tuple[Any, Any]]
+    ) -> tuple[tuple[Write, ...], tuple[Write, ...]]:
+        """What the graph took from the node, and the rest of its `update`."""
+        writes, written, dropped = [], set(), []
+        for key, value in live.writes:
+            if key in self._shape.key_names:
+                writes.append(self._state.write(key, value))
+                written.add(key)
+        if self._implicit:
+            writes = [replace(write, implicit=write.key in self._implicit) for write in writes]
+        for key, value in update:
+            if key not in written and not self._accepts(key):
+                dropped.append(self._state.write(str(key), value))
+            elif _is_text(value):
+                writes = [_marked_as_text(write) if write.key == key else write for write in writes]
+        return tuple(writes), tuple(dropped)
+
+    def _all_mutations(self, writes: tuple[Write, ...]) -> tuple[Mutation, ...]:
+        if not (self._mutations or self._own_changes or self._tool_changes):
+            return ()
+        # Where a tool is handed the node's own input, the node's entry already tells of it.
+        own = {change.key for change in self._own_changes}
+        changes = [*self._own_changes, *(c for c in self._tool_changes if c.key not in own)]
+        written = {write.key for write in writes}
+        lost = [change for change in changes if change.key not in written]
+        return tuple(dict.fromkeys([*self._mutations, *lost]))
+
+    def _child_recordings(self) -> tuple[Recording, ...]:
+        if not self._children:
+            return ()
+        *earlier, last = self._children
+        return (*(child.recording() for child in earlier), last.recording(self._storage_error))
 
     def _accepts(self, name: Any) -> bool:
         key = self._shape.key(name)
@@ -279,7 +297,7 @@ def gotos(returned: Any) -> Iterator[str]:
         yield from (internals.plain(target) for target in targets if isinstance(target, str))
 
 
-def _update_in(returned: Any, keys: set[str]) -> list[tuple[Any, Any]] | None:
+def _update_in(returned: Any, keys: tuple[str, ...]) -> list[tuple[Any, Any]] | None:
     """The keys and values that a node named. None if what it returned is no update."""
     if returned is None or ROOT_KEY in keys:
         return []
@@ -289,7 +307,7 @@ def _update_in(returned: Any, keys: set[str]) -> list[tuple[Any, Any]] | None:
         own = [command for command in commands if command.graph != Command.PARENT]
         return [pair for command in own for pair in internals.update_of(command)]
     fields = {name for kind in type(returned).__mro__ for name in _annotated(kind)}
-    return [] if fields & keys and not isinstance(returned, BaseMessage) else None
+    return [] if fields.intersection(keys) and not isinstance(returned, BaseMessage) else None
 
 
 def _annotated(kind: type) -> dict[str, Any]:

@@ -21,14 +21,14 @@ MAX_REMEMBERED = 1_000
 
 
 @dataclass(frozen=True)
-class _Unstored:
+class _RunNotes:
     """What a checkpoint doesn't say about the run that made it."""
 
     altered: tuple[Alteration, ...] = ()
     stops: frozenset[tuple[str, str]] = frozenset()  # the breakpoints that it had yet to reach
 
 
-_unstored: dict[str, _Unstored] = {}  # by the checkpoint's id
+_run_notes: dict[str, _RunNotes] = {}  # by the checkpoint's id
 _lock = threading.Lock()
 
 
@@ -69,7 +69,7 @@ class StoredThread:
         for id in (id for id in waiting if waiting[id].cause == "interrupt"):
             outcome = head.outcome(id)
             self.pauses[id] = Pause(outcome.questions or (), len(outcome.answers))
-        earlier = _unstored.get(head.id, _Unstored())
+        earlier = _run_notes.get(head.id, _RunNotes())
         arrival = replace(
             arrival,
             lost_stops=tuple(sorted({node for _, node in earlier.stops - self._stops()})),
@@ -104,9 +104,9 @@ class StoredThread:
         stops = frozenset(stop for stop in self._stops() if stop[1] not in reached)
         if altered or stops:
             with _lock:
-                _unstored[self._raw.checkpoint["id"]] = _Unstored(altered, stops)
-                if len(_unstored) > MAX_REMEMBERED:
-                    del _unstored[next(iter(_unstored))]
+                _run_notes[self._raw.checkpoint["id"]] = _RunNotes(altered, stops)
+                if len(_run_notes) > MAX_REMEMBERED:
+                    del _run_notes[next(iter(_run_notes))]
 
     def _stops(self) -> set[tuple[str, str]]:
         named = {"before": self._raw.interrupt_before, "after": self._raw.interrupt_after}

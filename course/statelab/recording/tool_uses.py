@@ -29,8 +29,9 @@ def tool_use(name: str, function: Any, results: list[Any]) -> ToolUse:
 
 
 def commands_in(returned: Any) -> list[Command[Any]]:
-    items = returned if isinstance(returned, list | tuple) else [returned]
-    return [item for item in items if isinstance(item, Command)]
+    if isinstance(returned, (list, tuple)):
+        return [item for item in returned if isinstance(item, Command)]
+    return [returned] if isinstance(returned, Command) else []
 
 
 def _keys_read(tool: Any) -> tuple[str, ...]:

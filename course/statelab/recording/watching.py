@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Collection, Mapping
+from operator import is_
 from typing import Any
 
 from pydantic import BaseModel
 
 from statelab.recording import internals
-from statelab.recording.holding import difference, hold, starts_with
+from statelab.recording.differences import difference, starts_with
+from statelab.recording.holding import Held
 from statelab.recording.model import Change, State, Write
 from statelab.recording.snapshots import freeze
 
@@ -16,7 +18,7 @@ class StateWatch:
     """The state's live values, beside the snapshots that the recording has of them."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
-        self._held = {key: hold(value) for key, value in values.items()}
+        self._held = {key: Held(value) for key, value in values.items()}
         self._lock = threading.Lock()  # nodes that run side by side each ask when they finish
         self.recorded: State = {key: held.snapshot for key, held in self._held.items()}
         self._defaults: State = {}
@@ -51,46 +53,54 @@ class StateWatch:
     def mutated(self, keys: Collection[str] | None = None) -> list[str]:
         """The keys that changed in place since this was last asked."""
         with self._lock:
-            changed = [
-                key
-                for key, held in self._held.items()
-                if (keys is None or key in keys) and held.was_mutated()
-            ]
-            for key in changed:
-                self._held[key] = hold(self._held[key].value)
+            changed = []
+            for key, held in self._held.items():
+                if (keys is None or key in keys) and held.was_mutated():
+                    changed.append(key)
+                    self._held[key] = Held(held.value)
             return changed
 
     def write(self, key: str, value: Any) -> Write:
         overwrite, value = internals.unwrap_overwrite(value)
         held, old = self._held.get(key), self.recorded.get(key)
         if held and old and isinstance(value, list) and isinstance(old, list):
-            snapshot = hold(value, held).snapshot
+            snapshot = held.snapshot_of(value)
             if isinstance(snapshot, list) and starts_with(snapshot, old):
                 return Write(key, snapshot[len(old) :], True, held.value is value, overwrite)
         else:
             snapshot = freeze(value)
         # Equal small numbers and strings are often one object by chance.
-        is_old = isinstance(value, list | dict | set) and self.holds(key, value)
+        is_old = self.holds(key, value) and isinstance(value, list | dict | set)
         return Write(key, snapshot, False, is_old, overwrite)
 
     def advance(self, values: Mapping[str, Any], written: Collection[str]) -> tuple[Change, ...]:
         """Move on to the state after a step, and say how it differs."""
         changes = [Change(key, "unset") for key in self.recorded if key not in values]
-        self._held = {
-            key: self._held[key]
-            if self.holds(key, value) and key not in written
-            else hold(value, self._held.get(key))
-            for key, value in values.items()
-        }
-        for key, held in self._held.items():
-            if key not in self.recorded:
-                changes.append(Change(key, "set", held.snapshot))
-            elif held.snapshot is not self.recorded[key] and (
-                change := difference(key, self.recorded[key], held.snapshot)
-            ):
-                changes.append(change)
-        self.recorded = {key: held.snapshot for key, held in self._held.items()}
+        all_held, recorded = {}, {}
+        with self._lock:
+            for key, value in values.items():
+                all_held[key], change = self._advance_key(key, value, key in written)
+                recorded[key] = all_held[key].snapshot
+                if change:
+                    changes.append(change)
+            self._held, self.recorded = all_held, recorded
         return tuple(changes)
+
+    def _advance_key(self, key: str, value: Any, is_written: bool) -> tuple[Held, Change | None]:
+        held = self._held.get(key)
+        if held is None:
+            held = Held(value)
+            return held, Change(key, "set", held.snapshot)
+        old = self.recorded[key]
+        if is_written or held.value is not value:
+            if not held.is_start_of(value):
+                held = Held(value)
+            elif held.snapshot is old:  # nothing changed in place, so the new items are all
+                added = held.grow_to(value)
+                return held, Change(key, "append", added) if added else None
+            else:
+                held.grow_to(value)
+        return held, None if held.snapshot is old else difference(key, old, held.snapshot)
 
 
 class InputWatch:
@@ -100,11 +110,10 @@ class InputWatch:
     def __init__(self, state: Any, shared: StateWatch) -> None:
         self._state = state
         self._values = _values_of(state)
-        self._copies = {
-            key: value.copy()
-            for key, value in self._values.items()
-            if type(value) in (list, dict, set) and not shared.holds(key, value)
-        }
+        self._copies = {}
+        for key, value in self._values.items():
+            if type(value) in (list, dict, set) and not shared.holds(key, value):
+                self._copies[key] = value.copy()
 
     def is_state(self, value: Any) -> bool:
         return value is self._state
@@ -115,6 +124,12 @@ class InputWatch:
 
     def has(self, key: str) -> bool:
         return key in _values_of(self._state)
+
+    def is_untouched(self) -> bool:
+        """A quick look for the usual case. If it says no, `assigned` and `mutated` know more."""
+        now, old = _values_of(self._state), self._values
+        is_same = list(now) == list(old) and all(map(is_, now.values(), old.values()))
+        return is_same and not (self._copies and self.mutated())
 
     def assigned(self) -> list[str]:
         now = _values_of(self._state)
