@@ -3,15 +3,20 @@
 The tests are one story, and run in order.
 """
 
+import asyncio
 import http.client
 import json
 import pwd
 import re
 import shlex
+import socket
 import stat
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import psutil
@@ -22,6 +27,7 @@ from playwright.sync_api import expect
 from hub.live import PATIENCE, course_for_a_hub, free_port, is_alive, wait_until
 from hub.pages import cell_with, log_in, open_assignment_list, photograph, show_tab, type_answer
 from statelab_grader.course.folder import open_course
+from statelab_grader.hub.configuration import AccountSpawner
 from statelab_grader.lessons import read_lesson
 from support.gradebooks import nbgraders_gradebook
 from support.lessons import SAMPLE_LESSON
@@ -85,6 +91,30 @@ def submitted(hub, login):
 
 def have_ended(processes):
     return not any(map(is_alive, processes))
+
+
+def test_starting_a_server_ends_when_it_listens_or_has_died():
+    class OwnSpawner(AccountSpawner):
+        def make_preexec_fn(self, name):
+            return None
+
+        def get_env(self):
+            return {}
+
+    async def start(code):
+        spawner = OwnSpawner(user=SimpleNamespace(name=ANA), port=free_port())
+        spawner.cmd = [sys.executable, "-c", code, str(spawner.port)]
+        address = await asyncio.wait_for(spawner.start(), PATIENCE)
+        try:
+            with socket.socket() as probe:
+                return probe.connect_ex(address) == 0, await spawner.poll()
+        finally:
+            await spawner.stop(now=True)
+
+    listen = "import socket, sys, time; s = socket.create_server(('127.0.0.1', int(sys.argv[1])))"
+    with ThreadPoolExecutor() as pool:  # Playwright may have this thread's event loop
+        assert pool.submit(asyncio.run, start(f"{listen}; time.sleep(99)")).result() == (True, None)
+        assert pool.submit(asyncio.run, start("raise SystemExit(3)")).result() == (False, 3)
 
 
 def test_it_says_what_it_would_change_and_waits_for_consent(hub):
@@ -306,6 +336,11 @@ def test_on_disk_a_student_reads_no_answers_grades_or_classmates_work(hub, stude
     places = f"{room.exchange} {room.site_packages}/statelab* ~"
     assert not hub.shell(student, f"grep -rlsF {shlex.quote(hidden)} {places}").stdout
     assert "No module named" in hub.shell(student, "python -c 'import statelab_grader'").stderr
+
+
+def test_a_students_ipython_reads_notebooks_without_the_parsers_for_iris(hub):
+    code = "import sys, nbformat; print('lark' in sys.modules, 'import_jsonschema' in dir())"
+    assert hub.shell(ANA, f"ipython -c {shlex.quote(code)}").stdout.endswith("False False\n")
 
 
 def test_no_kernel_listens_where_a_classmate_could_hear_it(hub):

@@ -1,5 +1,6 @@
 """A classroom as JupyterHub's configuration. All that depends on how JupyterHub works is here."""
 
+import asyncio
 import os
 import resource
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from statelab_grader.hub.serving import PORTS_VARIABLE, free_ports, tie_to_paren
 
 _MAX_THREADS = 2048
 _KEEP_ALIVE_MS = 300_000
+_POLL_SECONDS = 0.2
 
 
 class ClassAuthenticator(PAMAuthenticator):  # type: ignore[misc]
@@ -43,6 +45,13 @@ class ClassAuthenticator(PAMAuthenticator):  # type: ignore[misc]
 class AccountSpawner(LocalProcessSpawner):  # type: ignore[misc]
     """Runs a person's server under their account, whose name is not their login."""
 
+    async def start(self) -> tuple[str, int]:
+        """Return once it listens. JupyterHub's own tries come ever later, up to 5 seconds apart."""
+        host, port = await super().start()
+        while await self.poll() is None and not await _is_listening(host, port):
+            await asyncio.sleep(_POLL_SECONDS)
+        return host, port
+
     def make_preexec_fn(self, name: str) -> Callable[[], None]:
         account = classroom.current().account(name)
         become = set_user_setuid(account)
@@ -53,9 +62,9 @@ class AccountSpawner(LocalProcessSpawner):  # type: ignore[misc]
                 members.write_text(str(os.getpid()))
             # When memory runs out, Linux ends a student's kernel rather than the hub.
             Path("/proc/self/oom_score_adj").write_text("500")
-            most = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-            most = _MAX_THREADS if most == resource.RLIM_INFINITY else min(most, _MAX_THREADS)
-            resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+            hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+            limit = _MAX_THREADS if hard == resource.RLIM_INFINITY else min(hard, _MAX_THREADS)
+            resource.setrlimit(resource.RLIMIT_NPROC, (limit, limit))
             os.umask(0o077)
             become()
 
@@ -77,6 +86,15 @@ class AccountSpawner(LocalProcessSpawner):  # type: ignore[misc]
         return {}
 
 
+async def _is_listening(host: str, port: int) -> bool:
+    try:
+        _, writer = await asyncio.open_connection(host, port)
+    except OSError:
+        return False
+    writer.close()
+    return True
+
+
 def _proxy_command() -> list[str]:
     """By default it closes a connection after 5 idle seconds, and loses a request that crosses."""
     proxy, option = find_program(needs.PROXY) or needs.PROXY, "--keep-alive-timeout"
@@ -86,7 +104,7 @@ def _proxy_command() -> list[str]:
 def configure_hub(c: Any, idle_minutes: float) -> None:
     room = classroom.current()
     hub_port, proxy_port, formgrader_port = os.environ[PORTS_VARIABLE].split()
-    name, server = room.course_id, tie_to_parent(room.python, "-P", "-m", "jupyterhub.singleuser")
+    name, server = room.course_id, tie_to_parent(room.python, "-P", "-m", "statelab_desk")
 
     c.JupyterHub.bind_url = room.url
     c.JupyterHub.hub_bind_url = f"http://127.0.0.1:{hub_port}"
