@@ -4,18 +4,21 @@
 
 It needs what `make test-hub` installs. It makes accounts named hubtest-…, talks only to its own hub
 on loopback, and removes both. Each student is a thread that makes a browser's API calls.
+
+The peer is the same logins on a stock JupyterHub, with the same accounts and the same environment.
 """
 
 import json
 import os
 import re
 import statistics
+import subprocess
 import sys
 import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -25,17 +28,20 @@ import websocket
 
 from statelab.checking.outcome import MIME_TYPE
 from statelab_grader.course.folder import open_course
+from statelab_grader.hub.needs import PROXY
+from statelab_grader.hub.programs import find_program, search_path
+from statelab_grader.hub.serving import free_ports, tie_to_parent
 from statelab_grader.lessons import answered_notebook, bundled_lessons, read_lesson
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from hub.live import course_for_a_hub
+from hub.live import Hub, course_for_a_hub, wait_until
 from support.gradebooks import nbgraders_gradebook
 
 LESSON_FILE = bundled_lessons() / "03_reducers.py"
 LESSON = read_lesson(LESSON_FILE)
 NOTEBOOK = f"{LESSON.name}/{LESSON.name}.ipynb"
 STAGES = ("log in", "run the lesson", "submit")
-MOST_STUDENTS = 200
+MAX_STUDENTS = 200
 PATIENCE = 600  # seconds, for any one thing
 MEGABYTE = 10**6
 
@@ -194,6 +200,72 @@ def report_processor(hub, logins):
     print(f"processor time a student: {used / len(logins):.1f} s")
 
 
+def processor_seconds(hub):
+    """Of the hub, its proxy, its services, and everyone's servers and kernels, so far."""
+    seconds = 0.0
+    for process in [psutil.Process(hub.process.pid), *hub.family()]:
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])  # with its children that have ended
+    return seconds
+
+
+def report_stage(stage, seconds, processor):
+    print(f"{stage}: median {statistics.median(seconds):.1f} s, last {max(seconds):.1f} s", end="")
+    print(f"; processor time a student, with the hub's: {processor / len(seconds):.2f} s")
+
+
+class StockHub(Hub):
+    """JupyterHub's defaults, under which a login is the name of an account."""
+
+    def passwords(self):
+        return {self.room.account(login): word for login, word in super().passwords().items()}
+
+
+@contextmanager
+def stock_hub(hub):
+    room, (port, hub_port, proxy_port) = hub.room, free_ports(3)
+    stock = StockHub(hub.base, hub.course_id, f"http://127.0.0.1:{port}")
+    settings = {
+        "JupyterHub.bind_url": stock.url,
+        "JupyterHub.hub_bind_url": f"http://127.0.0.1:{hub_port}",
+        "ConfigurableHTTPProxy.api_url": f"http://127.0.0.1:{proxy_port}",
+        "ConfigurableHTTPProxy.command": tie_to_parent(find_program(PROXY)),
+        "Authenticator.allowed_users": set(stock.passwords()),
+        # By default it gives a server up after 30 seconds, and refuses over 100 starts at once.
+        "Spawner.http_timeout": PATIENCE,
+        "JupyterHub.concurrent_spawn_limit": 0,
+    }
+    (folder := hub.base / "stock").mkdir(mode=0o700)
+    lines = (f"c.{name} = {value!r}\n" for name, value in settings.items())
+    (folder / "jupyterhub_config.py").write_text("".join(lines))
+    variables = {"PATH": f"{room.environment / 'bin'}:{search_path()}", "LANG": "C.UTF-8"}
+    with (log := folder / "hub.log").open("w") as output:
+        command = tie_to_parent(room.python, "-m", "jupyterhub")
+        options = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        stock.process = subprocess.Popen(command, cwd=folder, env=variables, **options)
+    try:
+        wait_until(lambda: "now running at" in log.read_text() or stock.process.poll() is not None)
+        assert stock.process.poll() is None, log.read_text()
+        yield stock
+    finally:
+        stock.stop()
+
+
+def report_stock_logins(hub, logins):
+    together = threading.Barrier(len(logins))
+
+    def log_in(account):
+        together.wait(PATIENCE)
+        began = time.monotonic()
+        stock.open_server(account, PATIENCE)
+        return time.monotonic() - began
+
+    with stock_hub(hub) as stock, ThreadPoolExecutor(len(logins)) as pool:
+        before = processor_seconds(stock)
+        seconds = list(pool.map(log_in, map(hub.room.account, logins)))
+        report_stage("log in to a stock hub", seconds, processor_seconds(stock) - before)
+
+
 def count_intact(hub, logins):
     hub.as_staff(f"nbgrader collect {LESSON.name} && statelab grade")
     points = sum(check.points for each in LESSON.exercises for check in each.checks)
@@ -218,12 +290,14 @@ def main(count):
         )
         hub.as_staff(f"nbgrader release_assignment {LESSON.name}")
         print(f"load average before: {os.getloadavg()[0]:.1f}", flush=True)
-        together, passed, live = threading.Barrier(count), {}, LiveView(hub)
+        passed, live, used = {}, LiveView(hub), []  # processor seconds before each stage
+        together = threading.Barrier(count, lambda: used.append(processor_seconds(hub)))
         live.start()
         with ThreadPoolExecutor(count) as pool:
             times = list(pool.map(lambda login: attend(hub, login, together, passed), logins))
-        for stage, seconds in zip(STAGES, zip(*times, strict=True), strict=True):
-            print(f"{stage}: median {statistics.median(seconds):.1f} s, last {max(seconds):.1f} s")
+        used.append(processor_seconds(hub))
+        for number, stage in enumerate(STAGES):
+            report_stage(stage, [each[number] for each in times], used[number + 1] - used[number])
         print(f"load average after: {os.getloadavg()[0]:.1f}")
         report_memory(hub, logins)
         report_processor(hub, logins)
@@ -232,11 +306,13 @@ def main(count):
         print(
             f"collected as their own, and graded with full marks: {intact} of {count}", flush=True
         )
+        hub.stop()
+        report_stock_logins(hub, logins)
     return intact == count
 
 
 if __name__ == "__main__":
     students = int(sys.argv[1]) if sys.argv[1:] else 30
-    if not 0 < students <= MOST_STUDENTS:
-        sys.exit(f"Give from 1 to {MOST_STUDENTS} students.")
+    if not 0 < students <= MAX_STUDENTS:
+        sys.exit(f"Give from 1 to {MAX_STUDENTS} students.")
     sys.exit(not main(students))
