@@ -45,7 +45,7 @@ def listening(tmp_path_factory):
         got.append((uid, request))
         return {}
 
-    server = loop.run_until_complete(sockets.serve(path, answer, 0o600))
+    server = loop.run_until_complete(sockets.serve(path, answer))
     (thread := threading.Thread(target=loop.run_forever)).start()
     yield str(path), got
     loop.call_soon_threadsafe(lambda: (server.close(), loop.stop()))
@@ -71,9 +71,9 @@ def test_stuck_means_wrong_at_every_try_of_the_latest_exercise_and_still_there(s
 
 def test_an_exercise_is_right_only_when_all_of_its_checks_are(seen):
     seen.send("s1", "basket", "right", 0)
-    assert seen.desks[NAME]["s1"].state(seen.exercises["basket"]) == "partly"
+    assert seen.activities[NAME]["s1"].state(seen.exercises["basket"]) == "partly"
     seen.send("s1", "basket-last", "right", 0)
-    assert seen.desks[NAME]["s1"].state(seen.exercises["basket"]) == "right"
+    assert seen.activities[NAME]["s1"].state(seen.exercises["basket"]) == "right"
 
 
 def test_recent_mistakes_are_counted_by_student_and_named_in_the_courses_own_words(seen):
@@ -90,7 +90,7 @@ def test_recent_mistakes_are_counted_by_student_and_named_in_the_courses_own_wor
         seen.send("s4", check, status, 0)
     first, second = seen.mistakes(NAME, START)
     assert (first.students, second.students, second.label) == (["s1", "s2"], ["s3"], "")
-    assert "key" in first.label and "s4" not in seen.desks[NAME]
+    assert "key" in first.label and "s4" not in seen.activities[NAME]
 
 
 def test_a_request_is_bounded_in_size_and_rate_and_carries_the_systems_word_for_who_sent_it(

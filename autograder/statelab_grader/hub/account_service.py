@@ -44,7 +44,7 @@ async def _answer(uid: int, request: dict[str, Any]) -> object:
 
 async def _main() -> None:
     # Only root and Formgrader's account can enter the socket's folder.
-    server = await sockets.serve(classroom.current().account_socket, _answer, 0o666)
+    server = await sockets.serve(classroom.current().account_socket, _answer)
     await server.serve_forever()
 
 

@@ -48,11 +48,11 @@ def read_delivery(path: Path, owners: Mapping[int, str], *, whole: bool) -> Deli
     if not stat.S_ISDIR(about.st_mode):
         raise user_error("hub.collect.no_folder")
     files: dict[str, bytes] = {}
-    changed, room = about.st_ctime, _MAX_BYTES
+    changed, bytes_left = about.st_ctime, _MAX_BYTES
     for count, (name, descriptor) in enumerate(_ordinary_files(path)):
         found = os.fstat(descriptor)
-        room -= found.st_size
-        if room < 0 or count >= _MAX_FILES:
+        bytes_left -= found.st_size
+        if bytes_left < 0 or count >= _MAX_FILES:
             raise user_error("hub.collect.too_large", mb=100, files=_MAX_FILES)
         if found.st_uid == about.st_uid:
             is_wanted = whole or (name == SECRET_FILE and found.st_size <= _MAX_SECRET_BYTES)

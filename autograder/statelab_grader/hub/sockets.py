@@ -35,11 +35,12 @@ class Allowance:
         left, then = self._left.get(uid, (BURST, now))
         left = min(BURST, left + (now - then) * PER_SECOND)
         is_allowed = left >= 1 and self.open[uid] < MAX_OPEN
-        self._left[uid] = left - is_allowed, now
+        self._left[uid] = (left - 1 if is_allowed else left), now
         return is_allowed
 
 
-async def serve(path: Path, answer: Answer, mode: int) -> asyncio.Server:
+async def serve(path: Path, answer: Answer) -> asyncio.Server:
+    """Whoever can enter the socket's folder may connect."""
     allowance = Allowance()
 
     async def handle(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -61,7 +62,7 @@ async def serve(path: Path, answer: Answer, mode: int) -> asyncio.Server:
             writer.transport.abort()
 
     server = await asyncio.start_unix_server(handle, path, limit=MAX_REQUEST_BYTES, backlog=1024)
-    path.chmod(mode)
+    path.chmod(0o666)
     return server
 
 

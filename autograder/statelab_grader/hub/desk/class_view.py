@@ -27,7 +27,7 @@ class StudentClass:
         self.course_id = os.environ["STATELAB_COURSE"]
         self._exchange = Path(os.environ["STATELAB_EXCHANGE"], self.course_id)
         self._outbox = self._exchange / "outbound"
-        self._standing: dict[str, Any] = {}
+        self._term: dict[str, Any] = {}
         self._outdated: dict[str, bool] = {}
         self._asked_at = float("-inf")
 
@@ -37,7 +37,7 @@ class StudentClass:
         """`open_cells` are by path from the home folder."""
         if is_fresh or time.monotonic() - self._asked_at > FRESH_SECONDS:
             self._ask()
-        known, released = self._standing.get("lessons", {}), self._released()
+        known, released = self._term.get("lessons", {}), self._released()
         fetched = {path.name for path in self._home.glob("[!.]*/") if fetching.was_fetched(path)}
         names = sorted({*released, *known, *fetched})
         lessons = [self._lesson(name, known.get(name, {}), open_cells) for name in names]
@@ -51,8 +51,8 @@ class StudentClass:
                 "hasUpdate": lesson.path.exists() and self._outdated.get(name, False),
                 "standing": known.get(name),
             }
-        view["term"] = {name: self._standing.get(name) for name in ("total", "isLive")}
-        view["term"]["isReachable"] = "lessons" in self._standing
+        view["term"] = {name: self._term.get(name) for name in ("total", "isLive")}
+        view["term"]["isReachable"] = "lessons" in self._term
         return view
 
     def require_released(self, name: str) -> None:
@@ -70,7 +70,7 @@ class StudentClass:
     def fetch_feedback(self, name: str) -> list[str]:
         """Return the pages' paths from the home folder."""
         self._ask()
-        if not (returned := self._standing.get("lessons", {}).get(name, {}).get("returned")):
+        if not (returned := self._term.get("lessons", {}).get(name, {}).get("returned")):
             raise user_error("desk.feedback.none")
         paths = []
         for notebook, page in returned["pages"].items():
@@ -82,9 +82,9 @@ class StudentClass:
 
     def _ask(self) -> None:
         try:
-            self._standing = class_link.ask(os.environ["STATELAB_CLASS"], {})
+            self._term = class_link.ask(os.environ["STATELAB_CLASS"], {})
         except OSError:
-            self._standing = {}  # an old deadline or score would mislead
+            self._term = {}  # an old deadline or score would mislead
         self._outdated = {name: self._has_update(name) for name in self._released()}
         self._asked_at = time.monotonic()
 

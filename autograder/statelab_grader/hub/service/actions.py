@@ -111,10 +111,10 @@ def collect_and_grade(course: Course, assignment: str, progress: Progress) -> li
     return [*lines, say("class_page.done.graded", **counts), *summary.changes]
 
 
-def return_feedback(course: Course, assignment: str, student: str = "*") -> list[str]:
-    changes = refresh_scores(course, assignment, student)
+def return_feedback(course: Course, assignment: str) -> list[str]:
+    changes = refresh_scores(course, assignment)
     with lock_course(course):
-        done, lines = use_exchange(course, "ReleaseFeedback", assignment, student)
+        done, lines = use_exchange(course, "ReleaseFeedback", assignment)
     return [say("class_page.done.returned", count=len(done.returned)), *lines.warnings, *changes]
 
 

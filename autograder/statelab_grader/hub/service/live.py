@@ -44,8 +44,8 @@ class Struggle:
 
 
 @dataclass
-class Desk:
-    """One student in one lesson."""
+class Activity:
+    """What one student has done in one lesson."""
 
     verdicts: dict[str, str] = field(default_factory=dict)  # by check
     last_seen: float = 0.0
@@ -82,7 +82,7 @@ def exercises_of(assignment: Assignment) -> list[Exercise]:
 
 class Live:
     def __init__(self) -> None:
-        self.desks: dict[str, dict[str, Desk]] = {}  # by lesson and student
+        self.activities: dict[str, dict[str, Activity]] = {}  # by lesson and student
         self._misses: dict[str, deque[Miss]] = {}  # by student
         self._numbers = itertools.count(1)
 
@@ -94,33 +94,34 @@ class Live:
         exercise = next((each for each in exercises_of(assignment) if check in each.checks), None)
         if exercise is None or status not in ("right", "wrong", "untried"):
             return
-        desk = self.desks.setdefault(assignment.name, {}).setdefault(student, Desk())
-        if now - desk.last_seen > AWAY_SECONDS:
-            desk.struggles.clear()
-        desk.verdicts[str(check)], desk.last_seen, desk.current = status, now, exercise.id
-        if desk.state(exercise) != "wrong":
-            desk.struggles.pop(exercise.id, None)
+        activity = self.activities.setdefault(assignment.name, {}).setdefault(student, Activity())
+        if now - activity.last_seen > AWAY_SECONDS:
+            activity.struggles.clear()
+        activity.verdicts[str(check)] = status
+        activity.last_seen, activity.current = now, exercise.id
+        if activity.state(exercise) != "wrong":
+            activity.struggles.pop(exercise.id, None)
         if status == "wrong":
-            old = desk.struggles.get(exercise.id, Struggle(exercise, now, 0))
-            desk.struggles[exercise.id] = Struggle(exercise, old.since, old.tries + 1)
+            old = activity.struggles.get(exercise.id, Struggle(exercise, now, 0))
+            activity.struggles[exercise.id] = Struggle(exercise, old.since, old.tries + 1)
             report, number = message.get("report"), next(self._numbers)
             label = _label(exercise, report)
             miss = Miss(number, student, exercise, assignment.name, label, now, report)
             self._misses.setdefault(student, deque(maxlen=MAX_MISSES)).append(miss)
 
     def busiest_lesson(self, now: float) -> str | None:
-        def activity(lesson: str) -> tuple[int, float]:
-            times = [desk.last_seen for desk in self.desks[lesson].values()]
+        def attendance(lesson: str) -> tuple[int, float]:
+            times = [activity.last_seen for activity in self.activities[lesson].values()]
             return sum(now - time <= AWAY_SECONDS for time in times), max(times)
 
-        return max(self.desks, key=activity, default=None)
+        return max(self.activities, key=attendance, default=None)
 
     def stuck(self, lesson: str, now: float) -> list[tuple[str, Struggle]]:
         """Those whose latest exercise is wrong, the longest first."""
         found = [
-            (student, desk.struggles[desk.current])
-            for student, desk in self.desks.get(lesson, {}).items()
-            if desk.current in desk.struggles and now - desk.last_seen <= AWAY_SECONDS
+            (student, activity.struggles[activity.current])
+            for student, activity in self.activities.get(lesson, {}).items()
+            if activity.current in activity.struggles and now - activity.last_seen <= AWAY_SECONDS
         ]
         return sorted(found, key=lambda pair: pair[1].since)
 

@@ -7,7 +7,13 @@ from jinja2 import ChoiceLoader, FileSystemLoader
 
 from statelab_grader.hub.service.actions import MAX_TRIES
 from statelab_grader.hub.service.class_status import ClassStatus
-from statelab_grader.hub.service.live import AWAY_SECONDS, RECENT_SECONDS, Desk, Miss, exercises_of
+from statelab_grader.hub.service.live import (
+    AWAY_SECONDS,
+    RECENT_SECONDS,
+    Activity,
+    Miss,
+    exercises_of,
+)
 from statelab_grader.hub.service.state import Service
 from statelab_grader.hub.service.student_view import iso
 from statelab_grader.hub.service.worker import MAX_KEPT
@@ -33,8 +39,8 @@ def live(service: Service, lesson: str, now: float, *, has_names: bool) -> str:
     shown = by_name.get(lesson) or by_name.get(seen.busiest_lesson(now) or "")
     shown = shown or (lessons[-1] if lessons else None)
     name, exercises = (shown.name, exercises_of(shown)) if shown else ("", [])
-    desks = seen.desks.get(name, {})
-    rows = [(student, desks.get(student.id, Desk())) for student in term.students.values()]
+    activities = seen.activities.get(name, {})
+    rows = [(student, activities.get(student.id, Activity())) for student in term.students.values()]
     if not has_names:  # in the class list's order, a row's place would give its student away
         rows.sort(
             key=lambda row: (
@@ -51,7 +57,7 @@ def live(service: Service, lesson: str, now: float, *, has_names: bool) -> str:
         is_chosen=lesson in by_name,
         exercises=exercises,
         rows=rows,
-        at_work=sum(now - desk.last_seen <= AWAY_SECONDS for _, desk in rows),
+        at_work=sum(now - activity.last_seen <= AWAY_SECONDS for _, activity in rows),
         students=term.students,
         stuck=[(who, each) for who, each in seen.stuck(name, now) if who in term.students],
         mistakes=seen.mistakes(name, now),

@@ -18,7 +18,7 @@ from statelab_grader.statelab_api import StatelabError, write_file
 MIN_STATUS_SECONDS = 3.0
 
 
-def utc_now() -> datetime:
+def _utc_now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
@@ -43,7 +43,7 @@ class Service:
     async def start(self) -> None:
         self.worker.start()
         await self.set_live(not self._off_mark.exists())
-        self._server = await sockets.serve(self.room.class_socket, self._answer_student, 0o666)
+        self._server = await sockets.serve(self.room.class_socket, self._answer_student)
 
     async def set_live(self, is_on: bool) -> None:
         """Turning it off forgets everything, and leaves kernels nowhere to send to."""
@@ -51,7 +51,7 @@ class Service:
             self._off_mark.unlink(missing_ok=True)
             if self._live_server is None:
                 path = self.room.live_socket
-                self._live_server = await sockets.serve(path, self._take_verdict, 0o666)
+                self._live_server = await sockets.serve(path, self._take_verdict)
             return
         if self._live_server:
             self._live_server.close()
@@ -70,7 +70,7 @@ class Service:
     async def _read_status(self, term: TermView) -> ClassStatus:
         began = time.time()
         try:
-            return await asyncio.to_thread(class_status, term, utc_now())
+            return await asyncio.to_thread(class_status, term, _utc_now())
         finally:
             self._status_expiry = time.time() + max(MIN_STATUS_SECONDS, 10 * (time.time() - began))
 
@@ -85,7 +85,7 @@ class Service:
             return {
                 "paper": await asyncio.to_thread(own_paper, self.term, login, str(request["paper"]))
             }
-        view = await asyncio.to_thread(student_view, self.term, login, utc_now())
+        view = await asyncio.to_thread(student_view, self.term, login, _utc_now())
         return view | {"isLive": self.is_live}
 
     async def _take_verdict(self, uid: int, message: dict[str, Any]) -> object:
