@@ -38,8 +38,8 @@ def verdict(folder, lesson, status, time, *findings, check="problem"):
 
 
 def practised(folder, topic, day, *statuses, kind="repair", finding=""):
-    name = f"p{len(practice_log.read_given(folder))}"
-    practice_log.note_given(folder, practice_log.Given(name, topic, "", kind, finding))
+    name = f"p{len(practice_log.read_problems(folder))}"
+    practice_log.log_problem(folder, practice_log.LoggedProblem(name, topic, "", kind, finding))
     for status in statuses:
         verdict(folder / "practice", name, status, day * DAY)
 
@@ -129,7 +129,7 @@ def test_a_kernel_makes_a_problem_whose_check_explains_and_gives_no_points(tmp_p
                 "ask", "from statelab import practice\npractice(3)"
             )
     seeds = (new_problem(folder, "reducers", Random(seed))[0] for seed in range(20))
-    path = next(each for each in seeds if practice_log.read_given(folder)[-1].kind == "repair")
+    path = next(each for each in seeds if practice_log.read_problems(folder)[-1].kind == "repair")
     before = course_view(folder, {})["summary"]
     with sitting(path) as problem:
         assert bool(re.search("[가-힣]", problem.cell("problem-prompt").source)) == (

@@ -62,7 +62,7 @@ def current_language() -> str:
 
 
 def set_language(language: str) -> None:
-    """Speak `language` from now on. A notebook's first cell does this."""
+    """Use `language` from now on. A notebook's first cell does this."""
     global _notebook_language
     _notebook_language = language
 

@@ -20,10 +20,12 @@ from statelab.files import write_file
 from statelab.locale import say, use_language, user_error
 from statelab.problems.generator import make_problem
 from statelab.problems.topics import shapes_on
+from statelab.recording.snapshots import shorten
 from statelab.study import practice_log, practice_plan
 from statelab.study.course import LessonProgress, counted, course_progress, language_of
 from statelab.study.folder import DEFAULT_FOLDER
 from statelab.study.practice_notebook import practice_notebook
+from statelab.tracking.log import log_path
 
 
 def practice(topic: str | int | None = None) -> None:
@@ -63,12 +65,13 @@ def new_problem(course: Path, topic: object = None, rng: Random | None = None) -
         choice = practice_plan.choose(course, lessons, shapes, time.time(), rng or Random())
         problem = make_problem(choice.shape, choice.kind, choice.seed, choice.finding)
         path = _free_path(course, problem.topic)
-        given = practice_log.Given(
+        logged = practice_log.LoggedProblem(
             path.stem, problem.topic, problem.shape, problem.kind, problem.finding
         )
+        notebook = practice_notebook(problem, path.stem, _damage_notice(course))
         try:
-            write_file(path, nbformat.writes(practice_notebook(problem, path.stem)).encode())
-            practice_log.note_given(course, given)
+            write_file(path, nbformat.writes(notebook).encode())
+            practice_log.log_problem(course, logged)
         except OSError as error:
             raise user_error("runs.unwritable", path=path, cause=error.strerror) from None
     return path, problem.title
@@ -79,11 +82,21 @@ def _lessons_in(course: Path) -> list[LessonProgress]:
     return counted([lesson for folder in folders for lesson in course_progress(folder)])
 
 
+def _damage_notice(course: Path) -> str:
+    """It goes in the notebook, which the learner sees whether a cell or the panel asked for it."""
+    if not (lines := practice_log.damaged_lines(course)):
+        return ""
+    file = practice_log.list_path(course).relative_to(course).as_posix()
+    numbers = ", ".join(map(str, lines))
+    return say("problems.practice.damaged", file=file, lines=shorten(numbers, 80))
+
+
 def _free_path(course: Path, topic: str) -> Path:
-    """A deleted problem's number isn't used again, since its verdicts are still in the log."""
-    numbers = itertools.count(len(practice_log.read_given(course)) + 1)
-    paths = (course / practice_log.FOLDER / f"problem_{n:03}_{topic}.ipynb" for n in numbers)
-    return next(path for path in paths if not path.exists())
+    """A deleted problem's name isn't used again, since its verdicts are still in the log."""
+    numbers = itertools.count(len(practice_log.read_problems(course)) + 1)
+    folder = course / practice_log.FOLDER
+    paths = (folder / f"problem_{n:03}_{topic}.ipynb" for n in numbers)
+    return next(p for p in paths if not p.exists() and not log_path(folder, p.stem).exists())
 
 
 if __name__ == "__main__":  # for the course panel, whose server then needn't load LangGraph

@@ -3,12 +3,18 @@
 The list is a stored format, a line of JSON for each. New fields need defaults.
 """
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from statelab.tracking.log import PROGRESS_FOLDER, Verdict, log_path, read_entries, read_events
+from statelab.tracking.log import (
+    PROGRESS_FOLDER,
+    Verdict,
+    append_entry,
+    log_path,
+    read_entries,
+    read_events,
+)
 
 FORMAT = 1
 FOLDER = "practice"
@@ -16,7 +22,7 @@ MAX_MISSES = 1  # a problem that is solved with no more failed checks than this 
 
 
 @dataclass(frozen=True)
-class Given:
+class LoggedProblem:
     name: str  # of its notebook
     topic: str
     shape: str
@@ -26,7 +32,7 @@ class Given:
 
 @dataclass(frozen=True)
 class Result:
-    given: Given
+    given: LoggedProblem
     time: float
     went_well: bool
 
@@ -39,26 +45,34 @@ def is_practice_folder(folder: Path) -> bool:
     return folder.name == FOLDER and list_path(folder.parent).is_file()
 
 
-def note_given(course: Path, given: Given) -> None:
-    list_path(course).parent.mkdir(parents=True, exist_ok=True)
-    with list_path(course).open("ab") as file:
-        file.write(f"\n{json.dumps({'format': FORMAT, **asdict(given)})}".encode())
+def log_problem(course: Path, problem: LoggedProblem) -> None:
+    (course / FOLDER).mkdir(parents=True, exist_ok=True)
+    append_entry(list_path(course), {"format": FORMAT, **asdict(problem)})
 
 
-def read_given(course: Path) -> list[Given]:
-    found = []
-    for entry in read_entries(list_path(course)):
-        match entry:
-            case {
-                "format": 1,
-                "name": str(name),
-                "topic": str(topic),
-                "shape": str(shape),
-                "kind": str(kind),
-                "finding": str(finding),
-            }:
-                found.append(Given(name, topic, shape, kind, finding))
-    return found
+def read_problems(course: Path) -> list[LoggedProblem]:
+    """A damaged line is left out, so that it can't stop practice. See `damaged_lines`."""
+    problems = map(_as_problem, read_entries(list_path(course)).values())
+    return [problem for problem in problems if problem]
+
+
+def damaged_lines(course: Path) -> list[int]:
+    entries = read_entries(list_path(course))
+    return [number for number, entry in entries.items() if _as_problem(entry) is None]
+
+
+def _as_problem(entry: object) -> LoggedProblem | None:
+    match entry:
+        case {
+            "format": 1,
+            "name": str(name),
+            "topic": str(topic),
+            "shape": str(shape),
+            "kind": str(kind),
+            "finding": str(finding),
+        }:
+            return LoggedProblem(name, topic, shape, kind, finding)
+    return None
 
 
 def verdicts_in(folder: Path, lesson: str) -> list[Verdict]:
@@ -73,11 +87,11 @@ def read_results(course: Path) -> list[Result]:
 
 
 def _results(course: Path) -> Iterator[Result]:
-    for given in read_given(course):
+    for problem in read_problems(course):
         # A failed prediction shows the answer.
-        tries = 1 if given.kind == "predict" else 1 + MAX_MISSES
-        verdicts = verdicts_in(course / FOLDER, given.name)[:tries]
+        tries = 1 if problem.kind == "predict" else 1 + MAX_MISSES
+        verdicts = verdicts_in(course / FOLDER, problem.name)[:tries]
         if right := next((each for each in verdicts if each.status == "right"), None):
-            yield Result(given, right.time, went_well=True)
+            yield Result(problem, right.time, went_well=True)
         elif len(verdicts) == tries:
-            yield Result(given, verdicts[-1].time, went_well=False)
+            yield Result(problem, verdicts[-1].time, went_well=False)

@@ -16,7 +16,7 @@ from statelab.rendering import render
 CHECK = "problem"
 
 
-def practice_notebook(problem: Problem, name: str) -> NotebookNode:
+def practice_notebook(problem: Problem, name: str, notice: str = "") -> NotebookNode:
     is_prediction = problem.kind == "predict"
     entry = {"id": CHECK, "title": problem.title, "kind": problem.kind}
     entry |= {"starter": fingerprint(problem.starter)}
@@ -44,6 +44,8 @@ def practice_notebook(problem: Problem, name: str) -> NotebookNode:
         _code("timeline", as_traced(problem.imports, problem.shown.script)),
         _prose("next", say("problems.practice.next")),
     ]
+    if notice:
+        cells.insert(0, _prose("notice", f"> {notice}"))
     kernel = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
     notebook: NotebookNode = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
     return notebook

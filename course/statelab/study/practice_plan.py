@@ -15,9 +15,9 @@ from statelab.study.practice_log import Result
 
 DAY = 24 * 60 * 60
 DAYS_UNTIL_DUE = (0, 1, 3, 7, 14, 30)  # by level
-EARLY = 4 * 60 * 60  # so that a little earlier on the day counts too
-MASTERED_FROM = 3
-MISTAKES_SHARE = 0.6  # of the problems, where one of the learner's mistakes can be planted
+GRACE_SECONDS = 4 * 60 * 60  # so that a little earlier on the day counts too
+MASTERED_LEVEL = 3
+OWN_MISTAKES_SHARE = 0.6  # of the problems, where one of the learner's mistakes can be planted
 MAX_WEIGHT = 4
 
 
@@ -28,16 +28,16 @@ class Mastery:
 
     @property
     def is_mastered(self) -> bool:
-        return self.level >= MASTERED_FROM
+        return self.level >= MASTERED_LEVEL
 
     def after(self, result: Result) -> "Mastery":
         """Only a problem that was due raises the level, so it takes days and not an afternoon."""
         if not result.went_well:
-            return Mastery(max(0, min(self.level, MASTERED_FROM) - 1), result.time)
+            return Mastery(max(0, min(self.level, MASTERED_LEVEL) - 1), result.time)
         if result.time < self.due:
             return self
         level = min(self.level + 1, len(DAYS_UNTIL_DUE) - 1)
-        return Mastery(level, result.time + DAYS_UNTIL_DUE[level] * DAY - EARLY)
+        return Mastery(level, result.time + DAYS_UNTIL_DUE[level] * DAY - GRACE_SECONDS)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,9 @@ def mastery_of(results: Sequence[Result]) -> dict[str, Mastery]:
 def open_mistakes(course: Path, lessons: Sequence[LessonProgress]) -> Counter[str]:
     """In how many exercises each finding came up. A repair of it that goes well takes one off."""
     logs = [(lesson.path.parent, lesson.lesson) for lesson in lessons if lesson.lesson]
-    logs += [(course / practice_log.FOLDER, each.name) for each in practice_log.read_given(course)]
+    logs += [
+        (course / practice_log.FOLDER, each.name) for each in practice_log.read_problems(course)
+    ]
     made = {
         (name, verdict.check, code)
         for folder, name in logs
@@ -86,10 +88,10 @@ def choose(
     rng: Random,
 ) -> Choice:
     """Among the topics that are due, if any are. A topic that went badly is the likelier."""
-    results, given = practice_log.read_results(course), practice_log.read_given(course)
+    results, earlier = practice_log.read_results(course), practice_log.read_problems(course)
     mastery = mastery_of(results)
     due = [shape for shape in shapes if mastery[shape.topic].due <= now] or list(shapes)
-    latest = [(each.topic, each.shape) for each in given[-1:]]
+    latest = [(each.topic, each.shape) for each in earlier[-1:]]
     shapes = [shape for shape in due if (shape.topic, shape.name) not in latest] or due
     seed, mistakes = str(rng.getrandbits(64)), open_mistakes(course, lessons)
     repairs = [
@@ -98,10 +100,9 @@ def choose(
         for mistake in draw_design(shape, seed).mistakes
         if mistakes[mistake.finding]
     ]
-    if repairs and rng.random() < MISTAKES_SHARE:
-        return rng.choices(repairs, [min(MAX_WEIGHT, mistakes[each.finding]) for each in repairs])[
-            0
-        ]
+    if repairs and rng.random() < OWN_MISTAKES_SHARE:
+        frequencies = [min(MAX_WEIGHT, mistakes[each.finding]) for each in repairs]
+        return rng.choices(repairs, frequencies)[0]
     hard = Counter(each.given.topic for each in results[-20:] if not each.went_well)
     counts = Counter(shape.topic for shape in shapes)
     weights = [min(MAX_WEIGHT, 1 + hard[shape.topic]) / counts[shape.topic] for shape in shapes]

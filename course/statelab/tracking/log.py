@@ -43,25 +43,32 @@ def log_path(folder: Path, lesson: str) -> Path:
 
 
 def append_event(path: Path, event: Event) -> None:
-    """In one write, so that two kernels can share the file. A line that was cut short ends here."""
+    append_entry(path, event_data(event))
+
+
+def append_entry(path: Path, entry: dict[str, Any]) -> None:
+    """In one write, so that two kernels can share the file.
+
+    The line break comes first, so that a line that was cut short can't spoil this one.
+    """
     path.parent.mkdir(exist_ok=True)
     with path.open("ab") as file:
-        file.write(f"\n{json.dumps(event_data(event))}".encode())
+        file.write(f"\n{json.dumps(entry)}".encode())
 
 
 def read_events(path: Path) -> list[Event]:
-    return list(events_in(read_entries(path)))
+    return list(events_in(read_entries(path).values()))
 
 
-def read_entries(path: Path) -> list[Any]:
-    """The JSON on each line, or None."""
+def read_entries(path: Path) -> dict[int, Any]:
+    """The JSON on each line that isn't blank, by line number. None for a line that is not JSON."""
     try:
         with path.open("rb") as file:
             file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_BYTES))
-            lines = file.read(MAX_BYTES).decode("utf-8-sig", errors="replace").splitlines()
+            lines = file.read(MAX_BYTES).decode("utf-8-sig", errors="replace").split("\n")
     except OSError:  # most lessons have none yet
-        return []
-    return list(map(_parsed, lines))
+        return {}
+    return {number: _parse_json(line) for number, line in enumerate(lines, 1) if line.strip()}
 
 
 def event_data(event: Event) -> dict[str, Any]:
@@ -87,7 +94,7 @@ def events_in(entries: Iterable[Any]) -> Iterator[Event]:
                 yield Verdict(check, status, basis, time, is_sure, tuple(map(str, codes)))
 
 
-def _parsed(line: str) -> Any:
+def _parse_json(line: str) -> Any:
     try:
         return json.loads(line)
     except (ValueError, RecursionError):
