@@ -3,19 +3,21 @@
 import ast
 import io
 import tokenize
-from functools import cache
+from functools import lru_cache
 
 from statelab_grader.statelab_api import Definition, bindings, global_names
 
+MAX_CACHED_CELLS = 1024  # enough for every cell and variant of a lesson
 
-@cache
+
+@lru_cache(maxsize=MAX_CACHED_CELLS)
 def parse(source: str) -> ast.Module:
     """The tree of a cell, which may `await` at its top level."""
     compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
     return ast.parse(source)
 
 
-@cache
+@lru_cache(maxsize=MAX_CACHED_CELLS)
 def defined_names(source: str) -> frozenset[str]:
     """The names that running the cell binds in the notebook, apart from its imports."""
     return frozenset(each.name for each in bindings(parse(source)) if each.kind != "import")
@@ -28,7 +30,7 @@ def used_names(source: str) -> set[str]:
     return global_names(compile(wrapped, "<cell>", "exec"))
 
 
-@cache
+@lru_cache(maxsize=MAX_CACHED_CELLS)
 def indented(source: str) -> str:
     """The source one level deeper. The inside of a string that spans lines stays as it is."""
     inside_strings = {

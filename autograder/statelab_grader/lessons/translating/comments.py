@@ -6,10 +6,10 @@ import io
 import tokenize
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from typing import Literal
 
-from statelab_grader.lessons.python_source import parse
+from statelab_grader.lessons.python_source import MAX_CACHED_CELLS, parse
 from statelab_grader.statelab_api import Definition
 
 
@@ -22,7 +22,7 @@ class Comment:
     column: int
 
 
-@cache
+@lru_cache(maxsize=MAX_CACHED_CELLS)
 def comments(source: str) -> tuple[Comment, ...]:
     """In order. Comment lines that follow each other are one comment."""
     found = [*_hash_comments(source), *_docstrings(source)]
