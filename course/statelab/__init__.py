@@ -55,9 +55,9 @@ __all__ = [
     "trace",
 ]
 if not _Path(__file__).with_name("study").is_dir():  # the light build
-    _OF_THE_COURSE = ("begin", "check", "model_answer", "practice", "progress")
-    __all__ = [name for name in __all__ if name not in _OF_THE_COURSE]
+    _COURSE_NAMES = ("begin", "check", "model_answer", "practice", "progress")
+    __all__ = [name for name in __all__ if name not in _COURSE_NAMES]
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    return [*__all__, *(name for name in globals() if name.startswith("__"))]

@@ -9,8 +9,10 @@ from typing import Any
 
 def lazy_imports(namespace: dict[str, Any]) -> Callable[[str], object]:
     """A module's `__getattr__`, for the imports that it has under `if TYPE_CHECKING:`."""
-    nodes = ast.walk(ast.parse(Path(namespace["__file__"]).read_bytes()))
-    imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+    statements = ast.parse(Path(namespace["__file__"]).read_bytes()).body
+    blocks = (each for each in statements if isinstance(each, ast.If))
+    block = next(each for each in blocks if getattr(each.test, "id", "") == "TYPE_CHECKING")
+    imports = [node for node in block.body if isinstance(node, ast.ImportFrom)]
     modules = {alias.name: str(each.module) for each in imports for alias in each.names}
 
     def load(name: str) -> object:

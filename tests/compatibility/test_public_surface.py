@@ -1,25 +1,33 @@
-"""What a program written against release 1 may use. More may be added; nothing may go.
+"""What a program written against 0.1 or 0.2 may use. Nothing may go, and nothing comes by accident.
 
-The hub's routes and settings are in test_stored_classroom.py. The stored course sets every
-`c.Term` and `c.Grader` setting, and a name that statelab doesn't know is refused.
+The routes and settings of 0.1's hub are in test_stored_classroom.py. The stored course sets every
+`c.Term` and `c.Grader` setting of 0.1, and a name that statelab doesn't know is refused.
 """
 
+import json
 import operator
 import pkgutil
 import sys
+from pathlib import Path
 from typing import Annotated, TypedDict
 
 import pytest
 from langgraph.graph import START, StateGraph
 
 import statelab
-from compatibility import observing
+from compatibility import observing, surface
 from statelab.chat import ScriptedChatModel, chat_model
 from statelab.corpus import FAQ, HANDBOOK
 from statelab.corpus.pages import read_pages, split_pages
 from statelab.corpus.ranking import KeywordRetriever
 
 THEN = observing.stored("surface.json")
+RELEASES = {
+    "0.1": THEN,
+    "0.2": json.loads((Path(__file__).parent / "release_2/surface.json").read_bytes()),
+}
+# To make something public, document it, and add the line that the failing test shows.
+ADDED_SINCE_0_2 = set()
 BY_PLACE = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 
 
@@ -56,8 +64,25 @@ def run():
 
 
 @pytest.fixture(scope="module")
-def commands():
-    return observing.commands()
+def today():
+    return surface.surface()
+
+
+def in_each_release(section):
+    return [(release, name) for release, then in RELEASES.items() for name in then[section]]
+
+
+def test_nothing_public_is_missing(today):
+    assert (surface.items(RELEASES["0.2"]) | ADDED_SINCE_0_2) - surface.items(today) == set()
+
+
+def test_nothing_became_public_by_accident(today):
+    assert surface.items(today) - surface.items(RELEASES["0.2"]) - ADDED_SINCE_0_2 == set()
+
+
+def test_the_package_offers_only_its_public_names():
+    assert {name for name in dir(statelab) if not name.startswith("__")} == set(statelab.__all__)
+    assert not hasattr(statelab, "say") and not hasattr(statelab, "Path")  # which it imports
 
 
 def test_a_star_import_gives_the_same_names():
@@ -65,9 +90,10 @@ def test_a_star_import_gives_the_same_names():
     assert [name for name in THEN["names"] if not hasattr(statelab, name)] == []
 
 
-@pytest.mark.parametrize("name", THEN["signatures"])
-def test_a_function_takes_every_call_that_it_took(name):
-    then, now = THEN["signatures"][name], observing.parameters(pkgutil.resolve_name(name))
+@pytest.mark.parametrize(("release", "name"), in_each_release("signatures"))
+def test_a_function_takes_every_call_that_it_took(release, name):
+    then = RELEASES[release]["signatures"][name]
+    now = observing.parameters(pkgutil.resolve_name(name))
     by_name = {each[0]: each for each in now}
     for place, (parameter, kind, default) in enumerate(then):
         if kind.startswith("VAR_"):
@@ -149,9 +175,9 @@ def assert_takes_as_much(then, now):
     assert "choices" not in now or set() < set(then.get("choices", ())) <= set(now["choices"])
 
 
-@pytest.mark.parametrize("name", THEN["commands"])
-def test_a_command_takes_every_line_that_it_took(commands, name):
-    then, now = THEN["commands"][name], commands[name]
+@pytest.mark.parametrize(("release", "name"), in_each_release("commands"))
+def test_a_command_takes_every_line_that_it_took(today, release, name):
+    then, now = RELEASES[release]["commands"][name], today["commands"][name]
     assert then["options"].keys() <= now["options"].keys()
     assert len(then["arguments"]) <= len(now["arguments"])
     for option, about in then["options"].items():
