@@ -33,7 +33,7 @@ def record(*, limit: int | None = None, all_threads: bool = False) -> Iterator[R
     """
     with collecting(limit, all_threads) as collector:
         yield collector.runs
-    if collector.has_passed_over:
+    if collector.saw_functional_api:
         warnings.warn(say("runs.functional-inside"), stacklevel=3)
 
 
@@ -53,7 +53,7 @@ def collecting(limit: int | None, all_threads: bool) -> Iterator["Collector"]:
 class Collector:
     def __init__(self, limit: int | None) -> None:
         self.runs, self._limit = Runs(), limit
-        self.has_passed_over = False
+        self.saw_functional_api = False
         self._unfinished: dict[GraphLog, None] = {}
         self._lock = threading.RLock()  # the garbage collector may close a stream at any moment
 
@@ -69,7 +69,7 @@ class Collector:
                     del self.runs[: -self._limit]
 
     def passed_over(self) -> None:
-        self.has_passed_over = True
+        self.saw_functional_api = True
 
     def take_unfinished(self) -> None:
         with self._lock:

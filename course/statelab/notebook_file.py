@@ -69,11 +69,11 @@ def parse_notebook(content: bytes, name: str) -> NotebookNode:
     try:
         text = decode(content).lstrip().rstrip("\0\x1a \t\r\n")
     except UnicodeDecodeError as error:
-        raise UnreadableNotebook(_undecodable(error), name) from error
+        raise UnreadableNotebook(_decoding_reason(error), name) from error
     try:
         return _notebook(json.loads(text, strict=False), name)
     except json.JSONDecodeError as error:
-        raise UnreadableNotebook(_unparsable(text, error), name, line=error.lineno) from error
+        raise UnreadableNotebook(_parsing_reason(text, error), name, line=error.lineno) from error
     except (RecursionError, ValueError) as error:
         raise UnreadableNotebook("not_a_notebook", name) from error
 
@@ -89,13 +89,13 @@ def decode(content: bytes) -> str:
     return content.decode(json.detect_encoding(content)).lstrip("\ufeff")
 
 
-def _undecodable(error: UnicodeDecodeError) -> str:
+def _decoding_reason(error: UnicodeDecodeError) -> str:
     if not error.object.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
         return "not_a_notebook"
     return "cut_short" if error.end == len(error.object) else "encoding"
 
 
-def _unparsable(text: str, error: json.JSONDecodeError) -> str:
+def _parsing_reason(text: str, error: json.JSONDecodeError) -> str:
     if not text:
         return "empty"
     if not text.startswith("{"):

@@ -25,7 +25,7 @@ class CheckEntry:
 
 
 def by_exercise(checks: Iterable[CheckEntry]) -> dict[str, list[CheckEntry]]:
-    """The checks of one exercise stand together and share its answer. Their ids start with its."""
+    """Group by exercise: adjacent checks that share an answer and the start of their ids."""
     exercises: dict[str, list[CheckEntry]] = {}
     for _, neighbours in groupby(checks, lambda c: (c.starter or c.id, c.names, _stem(c.id))):
         first, *others = neighbours

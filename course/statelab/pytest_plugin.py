@@ -15,7 +15,7 @@ def pytest_configure(config: pytest.Config) -> None:
     fails = config.getoption("statelab_fail")
     if fails or config.getoption("statelab"):
         try:
-            from statelab.suites import SuiteWatch
+            from statelab.suites import FindingsPlugin
         except ImportError as error:
             raise pytest.UsageError(str(error)) from None
-        config.pluginmanager.register(SuiteWatch(fails), "statelab-watch")
+        config.pluginmanager.register(FindingsPlugin(fails), "statelab-watch")

@@ -13,10 +13,10 @@ from statelab.run import Run
 from statelab.viewer.story import chapter_of, shareable
 from statelab.viewer.text import finding_lines, identity, printable
 
-_SEEN = pytest.StashKey[dict[str, Any]]()  # plain data, which pytest-xdist can send on
+_RESULT = pytest.StashKey[dict[str, Any]]()  # plain data, which pytest-xdist can send on
 
 
-class SuiteWatch:
+class FindingsPlugin:
     def __init__(self, fails: bool) -> None:
         self._fails = fails
         self._findings: dict[str, list[str]] = {}  # by test
@@ -47,32 +47,32 @@ class SuiteWatch:
                 return (yield)
         finally:
             if collector:
-                seen = _seen_in(collector.runs, _allowed_codes(item))
-                item.stash[_SEEN] = {**seen, "functional": collector.has_passed_over}
+                summary = _summarise(collector.runs, _allowed_codes(item))
+                item.stash[_RESULT] = {**summary, "functional": collector.saw_functional_api}
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        if seen := item.stash.get(_SEEN, None):
-            del item.stash[_SEEN]
-            report.statelab = seen
+        if summary := item.stash.get(_RESULT, None):
+            del item.stash[_RESULT]
+            report.statelab = summary
             if (
                 self._fails
-                and seen["findings"]
+                and summary["findings"]
                 and report.passed
                 and not hasattr(report, "wasxfail")
             ):
                 report.outcome = "failed"
-                report.longrepr = "\n".join([*seen["findings"], say("runs.suite.allow")])
+                report.longrepr = "\n".join([*summary["findings"], say("runs.suite.allow")])
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if seen := getattr(report, "statelab", None):
-            self._runs += seen["runs"]
-            self._allowed += seen["allowed"]
-            if seen["findings"]:
-                self._findings.setdefault(report.nodeid, []).extend(seen["findings"])
-            if seen["functional"]:
+        if summary := getattr(report, "statelab", None):
+            self._runs += summary["runs"]
+            self._allowed += summary["allowed"]
+            if summary["findings"]:
+                self._findings.setdefault(report.nodeid, []).extend(summary["findings"])
+            if summary["functional"]:
                 self._functional.add(report.nodeid)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
@@ -96,7 +96,7 @@ def _allowed_codes(item: pytest.Item) -> set[str]:
     return named | set(TAUGHT_IN) if any(not marker.args for marker in markers) else named
 
 
-def _seen_in(runs: list[Run], allowed: set[str]) -> dict[str, Any]:
+def _summarise(runs: list[Run], allowed: set[str]) -> dict[str, Any]:
     """A mistake is told once, however many of a test's runs show it."""
     told: dict[object, str] = {}
     passed = set()

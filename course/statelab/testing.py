@@ -44,9 +44,9 @@ _OPTIONS = (
     "-Werror::pytest.PytestReturnNotNoneWarning",
 )
 _FILE = "notebook.py"
-_PATH_OF_TEST = re.compile(rf"^.*{re.escape(_FILE)}::", re.MULTILINE)
+_TEST_PATH = re.compile(rf"^.*{re.escape(_FILE)}::", re.MULTILINE)
 # pytest's advice on its command line, which a learner can't follow here.
-_ON_FLAGS = re.compile(
+_FLAG_ADVICE = re.compile(
     r"^[E> ]*(Use -v to get more diff|use 'pytest --fixtures .*)$\n?|, use '?-vv'? to show$",
     re.MULTILINE,
 )
@@ -184,7 +184,7 @@ def _run_pytest(
         pytest.main([str(file), *_OPTIONS, basetemp, f"--tb={traceback}"], plugins=[session])
     if type(session.interruption) is KeyboardInterrupt:
         raise session.interruption
-    session.output = _ON_FLAGS.sub("", _PATH_OF_TEST.sub("", output.getvalue()))
+    session.output = _FLAG_ADVICE.sub("", _TEST_PATH.sub("", output.getvalue()))
     return session
 
 
@@ -318,5 +318,5 @@ def _error_text(error: BaseException) -> str:
     message = str(error).partition("\nFor troubleshooting, visit")[0]
     if not (message and isinstance(error, AssertionError | pytest.fail.Exception)):
         message = f"{type(error).__name__}: {message}".removesuffix(": ")
-    lines = [line for line in _ON_FLAGS.sub("", message).split("\n") if line.strip()]
+    lines = [line for line in _FLAG_ADVICE.sub("", message).split("\n") if line.strip()]
     return "\n".join(shorten(line, _MAX_LINE_LENGTH) for line in lines[:_MAX_LINES])

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Unseen:
+class HiddenTimeline:
     """Stands in for the widget where nobody could see it, at no cost."""
 
     step: int = 0
@@ -39,7 +39,7 @@ class Unseen:
         pass
 
 
-class Table(Unseen):
+class TableTimeline(HiddenTimeline):
     """Stands in for the widget in a notebook that lacks anywidget, as after a light install."""
 
     def _show(self) -> None:
@@ -54,7 +54,7 @@ def timeline(
     *,
     step: int | None = None,
     findings: bool = True,
-) -> Timeline | Unseen:
+) -> Timeline | HiddenTimeline:
     """Show a run step by step: what each node wrote, the reducer, and the state before and after.
 
     `timeline(run, other)` compares two runs, unless `other` resumes `run`: then they are one
@@ -62,7 +62,7 @@ def timeline(
     where something went wrong. `findings=False` leaves the diagnosis to you.
     """
     if os.environ.get("NBGRADER_EXECUTION") == "autograde":
-        return Unseen()
+        return HiddenTimeline()
     if isinstance(other, int):
         raise user_error("timeline.refusal.number", step=other)
     groups = [_runs(run)] if other is None else [_runs(run), _runs(other)]
@@ -71,9 +71,9 @@ def timeline(
     if step is not None:
         step = resolve_step(step, count_steps(*(_story(runs, findings=False) for runs in groups)))
     if _is_shell_without_frontend():
-        return Unseen(step or 0, groups, findings)
+        return HiddenTimeline(step or 0, groups, findings)
     if find_spec("anywidget") is None:
-        table = Table(step or 0, groups, findings)
+        table = TableTimeline(step or 0, groups, findings)
         if _shell() is not None:
             table._show()
         return table

@@ -61,7 +61,7 @@ class UnpackBudget:
 
 @contextlib.contextmanager
 def open_members(path: Path, budget: UnpackBudget) -> Iterator[list[Member]]:
-    """Of a folder or a zip. Any other file is its own only member."""
+    """The files of a folder or a zip. A notebook is its own only member."""
     with contextlib.ExitStack() as stack:
         try:
             size = path.stat().st_size
@@ -139,7 +139,7 @@ def _date_of(entry: zipfile.ZipInfo) -> datetime | None:
 
 
 def _safe_parts(name: str) -> tuple[str, ...]:
-    """Junk has none."""
+    """The parts of a path, made safe to write. Empty for junk, such as `__MACOSX/…`."""
     parts = re.split(r"[/\\]", unicodedata.normalize("NFC", name))
     parts = [part for part in parts if part.strip(". ")]
     if not parts or any(map(is_junk, parts)):

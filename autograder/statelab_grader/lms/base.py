@@ -28,7 +28,7 @@ class GradeSheet:
     is_whole_term: bool = False
 
     def finals(self, assignment: Assignment, out_of: float | None = None) -> dict[str, float]:
-        """By student, of those who have one. Scaled, if its worth in the LMS is known."""
+        """Final scores by student, for those who have one. Scaled to `out_of`, if it is given."""
         scale = out_of / assignment.points if out_of and assignment.points else 1
         scores = {each.id: self.scores[assignment.name, each.id].final for each in self.students}
         return {student: score * scale for student, score in scores.items() if score is not None}
@@ -72,7 +72,7 @@ class GradeFile:
         return len(students) > 1 or not self.rows
 
 
-def without_blanks(
+def grade_file_without_blanks(
     layout: str,
     uploads: dict[str, GradeUpload],
     table: Callable[[Sequence[str], Set[str]], Rows],
@@ -137,7 +137,7 @@ class Lms(ABC):
     def _with_student(
         self, claim: Claim, known: str | None, namesakes: set[str], students: StudentIndex
     ) -> Claim:
-        """By the student that its number is `known` to be, or else by a name that only one has."""
+        """Give the claim the `known` student, or else the only one among `namesakes`."""
         assert claim.origin
         if known:
             return replace(claim, student=known)

@@ -28,9 +28,9 @@ from statelab_grader.lms.base import (
     GradeUpload,
     Lms,
     Rows,
+    grade_file_without_blanks,
     name_without_numbers,
     remark,
-    without_blanks,
 )
 from statelab_grader.lms.canvas_gradebook import GradebookExport, read_canvas_records
 from statelab_grader.lms.class_list import ClassList
@@ -106,7 +106,7 @@ class Canvas(Lms):
                     rows.append([*self._identity(student), *grades])
             return rows
 
-        return without_blanks(self.name, uploads, table)
+        return grade_file_without_blanks(self.name, uploads, table)
 
     def feedback_file(
         self, student: Student, origin: Origin | None, page: Path

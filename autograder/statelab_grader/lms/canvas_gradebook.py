@@ -117,7 +117,7 @@ class GradebookExport(ClassList):
 
 
 def _number(column: LmsColumn) -> str:
-    """It outlasts a change of the title."""
+    """Canvas's id of the assignment, which stays when its title changes."""
     return column.heading.rpartition("(")[2]
 
 

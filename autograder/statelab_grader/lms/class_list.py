@@ -13,8 +13,8 @@ from statelab_grader.statelab_api import StatelabError
 
 _TOTAL = re.compile(r"((grand |sub)?totals?( students)?|합계|총계|총원|총)[\s:]*(\d+ ?\w*)?", re.I)
 _WHOLE_FLOAT = re.compile(r"^(\d+)[.,]0$")  # as pandas writes a column of numbers with gaps
-_NOTHING = ("-", "–", "—", "n/a", "#n/a", "(none)")
-_NOTHING_OR_A_NAME = ("null", "none")
+_BLANKS = ("-", "–", "—", "n/a", "#n/a", "(none)")
+_NULL_WORDS = ("null", "none")
 _NAMES = ("first", "last", "name", "student")
 _STAFF = re.compile(
     "teacher|instructor|manager|professor|^ta$|assistant|observer|designer|교수|조교|관리자", re.I
@@ -123,7 +123,7 @@ class ClassList:
 
     def _person(self, row: Row, columns: dict[str, int | None]) -> ListedPerson:
         cells = {name: row.at(column) for name, column in columns.items()}
-        cells = {name: "" if text.lower() in _NOTHING else text for name, text in cells.items()}
+        cells = {name: "" if text.lower() in _BLANKS else text for name, text in cells.items()}
         cells = _without_nulls(cells)
         first, last = cells["first"], cells["last"]
         if (whole := cells["name"] or cells["student"]) and not (first and last):
@@ -176,7 +176,7 @@ class ClassList:
 
 def _without_nulls(cells: dict[str, str]) -> dict[str, str]:
     """A database writes NULL or None for an empty cell, but Null is also a surname, and a login."""
-    nulls = {name for name, text in cells.items() if text.lower() in _NOTHING_OR_A_NAME}
+    nulls = {name for name, text in cells.items() if text.lower() in _NULL_WORDS}
     if any(cells[name] == "Null" or (cells[name] and name not in nulls) for name in _NAMES):
         nulls -= set(_NAMES)
     words = re.findall(r"\w+", " ".join(cells[name] for name in _NAMES if name not in nulls))

@@ -1,4 +1,4 @@
-"""Whose a file is, going by a path that a person chose. If two students fit, it is nobody's."""
+"""Find a file's student from a path that a person chose. If two students match, neither gets it."""
 
 import re
 import unicodedata
@@ -29,33 +29,39 @@ def claim_by_path(
         return None
     if _SHORT_ID.fullmatch(member.parts[depth]) and (member.is_zip or is_notebook(member.name)):
         texts = _texts(member.parts, assignment)
-        named |= _fitting(texts[depth + 1 :], students) | _short_ids(texts, students, assignment)
+        named |= _matching_students(texts[depth + 1 :], students) | _short_ids(
+            texts, students, assignment
+        )
         if len(named) > 1:
-            return _doubt(member, "several", named, students)
+            return _unmatched_claim(member, "several", named, students)
     return Claim(member, below, named.pop())
 
 
 def _claim_by_words(member: Member, assignment: str, students: StudentIndex) -> Claim:
     texts = _texts(member.parts, assignment)
-    fitting, numbered = _fitting(texts, students), _short_ids(texts, students)
-    if fitting:
-        fitting = fitting & numbered or fitting  # a number may tell namesakes apart
+    matching, numbered = _matching_students(texts, students), _short_ids(texts, students)
+    if matching:
+        matching = matching & numbered or matching  # a number may tell namesakes apart
     elif numbered:
-        fitting = numbered | _named_in_part(texts, students, besides=numbered)
-    if len(fitting) > 1:
-        return _doubt(member, "several", fitting, students)
-    if not fitting:
+        matching = numbered | _named_in_part(texts, students, besides=numbered)
+    if len(matching) > 1:
+        return _unmatched_claim(member, "several", matching, students)
+    if not matching:
         possible = set().union(*(students.with_id(word) for word in _WORD.findall(texts[-1])))
-        return _doubt(member, "short_id" if possible else "nobody", possible, students)
-    (student,) = fitting
+        return _unmatched_claim(member, "short_id" if possible else "nobody", possible, students)
+    (student,) = matching
     # What lies below the student's own folder keeps its place, for a notebook to find it there.
-    folders = (at for at, text in enumerate(texts[:-1]) if student in _fitting([text], students))
+    folders = (
+        at for at, text in enumerate(texts[:-1]) if student in _matching_students([text], students)
+    )
     parts = member.parts[next(folders, len(texts) - 2) + 1 :]
     return Claim(member, parts, student, by_name=student not in _ids(texts, students) | numbered)
 
 
-def _doubt(member: Member, entry: str, fitting: set[str], students: StudentIndex) -> Claim:
-    return Claim(member, doubt=say(f"importing.doubt.{entry}", students=students.labels(fitting)))
+def _unmatched_claim(
+    member: Member, entry: str, matching: set[str], students: StudentIndex
+) -> Claim:
+    return Claim(member, doubt=say(f"importing.doubt.{entry}", students=students.labels(matching)))
 
 
 def _texts(parts: Sequence[str], assignment: str) -> list[str]:
@@ -66,12 +72,12 @@ def _texts(parts: Sequence[str], assignment: str) -> list[str]:
     return [name.sub(" ", text) for text in texts]
 
 
-def _fitting(texts: Sequence[str], students: StudentIndex) -> set[str]:
+def _matching_students(texts: Sequence[str], students: StudentIndex) -> set[str]:
     """Students whose id, address or whole name is in the path. Short ids don't count here."""
     by_name = [named for text in texts for named in _students_in(text, students.with_name)]
-    fitting = _ids(texts, students) or set().union(*by_name)
+    matching = _ids(texts, students) or set().union(*by_name)
     # A name may be shared with a namesake, but must not be only someone else's.
-    return fitting.union(*(named for named in by_name if not named & fitting))
+    return matching.union(*(named for named in by_name if not named & matching))
 
 
 def _ids(texts: Sequence[str], students: StudentIndex) -> set[str]:
@@ -83,7 +89,7 @@ def _ids(texts: Sequence[str], students: StudentIndex) -> set[str]:
 
 
 def _short_ids(texts: Sequence[str], students: StudentIndex, assignment: str = "") -> set[str]:
-    """Those that stand alone, or beside nothing but that student's name.
+    """Students whose short id is a whole part of the path, alone or with their own name.
 
     With `assignment`, a file that is named by its number is not taken for a student's.
     """

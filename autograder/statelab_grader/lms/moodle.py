@@ -19,9 +19,9 @@ from statelab_grader.lms.base import (
     GradeUpload,
     Lms,
     Rows,
+    grade_file_without_blanks,
     name_without_numbers,
     remark,
-    without_blanks,
 )
 from statelab_grader.lms.class_list import ClassList
 from statelab_grader.lms.headings import meaning
@@ -104,7 +104,7 @@ class Moodle(Lms):
             return rows
 
         others = {name: upload for name, upload in uploads.items() if not places[name]}
-        file = without_blanks(self.name, others, table)
+        file = grade_file_without_blanks(self.name, others, table)
         if not any(places.values()):
             return file
         first, *more = uploads.values()

@@ -28,8 +28,8 @@ _STATUSES: dict[Status, str] = {
     "unsubmitted": "no submission|제출이 없",
 }
 _NO = ("no", "아니오", "아니요")
-_NOTHING = ("", "-")
-_MAX_STATUS = 500
+_BLANKS = ("", "-")
+_MAX_STATUS_LENGTH = 500
 
 
 @dataclass(frozen=True)
@@ -147,8 +147,8 @@ class GradingWorksheet(ClassList):
         self, student: str, person: ListedPerson, row: Row, grade_column: int | None
     ) -> Participant:
         columns = self._own_columns | {"grade": grade_column}
-        cells = {name: "" if row.at(at) in _NOTHING else row.at(at) for name, at in columns.items()}
-        parts = re.split(r" [-–](?= |$)", cells["status"][:_MAX_STATUS])
+        cells = {name: "" if row.at(at) in _BLANKS else row.at(at) for name, at in columns.items()}
+        parts = re.split(r" [-–](?= |$)", cells["status"][:_MAX_STATUS_LENGTH])
         statuses = (name for name, words in _STATUSES.items() if re.search(words, parts[0], re.I))
         status: Status = next(statuses, "")
         return Participant(

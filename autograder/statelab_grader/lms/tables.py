@@ -92,7 +92,7 @@ def _read_csv(path: Path, text: str, heading: str) -> Table:
             except csv.Error:
                 raise _error(path, "quote", row=number) from None
             own = lines[start : reader.line_num]
-            if max_rows > _TITLE_ROWS and len(own) > 1 and _swallowed_rows(own, delimiter):
+            if max_rows > _TITLE_ROWS and len(own) > 1 and _has_unclosed_quote(own, delimiter):
                 raise _error(path, "quote", row=number)
             yield Row(number, tuple(map(clean_cell, cells)))
 
@@ -106,7 +106,7 @@ def _read_csv(path: Path, text: str, heading: str) -> Table:
     return table
 
 
-def _swallowed_rows(lines: list[str], delimiter: str) -> bool:
+def _has_unclosed_quote(lines: list[str], delimiter: str) -> bool:
     """Whether a quotation mark that was never closed has made one row of several lines."""
     try:
         row = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))

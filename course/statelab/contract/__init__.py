@@ -3,15 +3,13 @@
 from typing import Any
 
 from statelab.contract import libraries
-from statelab.contract.concerns import Concern, Evidence, concerns_of
+from statelab.contract.concerns import Evidence, concerns_of
 from statelab.contract.graphs import actors_of
-from statelab.contract.keys import KeyContract, doubt_where_runs_differ, key_contract
+from statelab.contract.keys import key_contract, mark_unexpected_writers
 from statelab.contract.report import Audit
 from statelab.locale import user_error
 from statelab.recording.shapes import require_graph, shape_of
 from statelab.run import Run, require_run
-
-__all__ = ["Audit", "Concern", "KeyContract", "audit"]
 
 
 def audit(graph: Any, *runs: Run) -> Audit:
@@ -22,7 +20,7 @@ def audit(graph: Any, *runs: Run) -> Audit:
     if any({node.name for node in r.shape.nodes} != names for r in recordings):
         raise user_error("audit.other-graph")
     actors = actors_of(graph)
-    doubt_where_runs_differ(actors, recordings)
+    mark_unexpected_writers(actors, recordings)
     keys = {key.name: key_contract(key, actors, recordings) for key in shape.keys}
     declared = libraries.declared_keys(graph.builder.nodes[name].runnable for name in names)
     evidence = Evidence(shape, actors, recordings, keys, declared)

@@ -9,7 +9,7 @@ from typing import Any
 
 from statelab.contract import libraries
 from statelab.contract.definitions import Definition, definition_of, full_name, module_of
-from statelab.contract.operations import Operations, within
+from statelab.contract.operations import Operations, with_contents
 from statelab.contract.use import Use
 from statelab.contract.values import (
     DATA,
@@ -67,7 +67,7 @@ class Calls(Operations, ABC):
             case Live(object=held):
                 return self._call_live(held, arguments)
             case Kind.HANDLER:
-                return self._go_on(arguments.values())
+                return self._call_handler(arguments.values())
             case Kind.CHANNEL_READER:
                 return self.read(arguments.at(0))
             case Kind.CHANNEL_WRITER:
@@ -76,7 +76,7 @@ class Calls(Operations, ABC):
                     self.use.writes |= names
                     self.use.writes_known &= is_plain
                 return NONE
-        return self._unseen(arguments)
+        return self._call_unseen(arguments)
 
     def call_method(self, owner: Value, name: str, arguments: Arguments) -> Values:
         first = arguments.at(0)
@@ -100,7 +100,7 @@ class Calls(Operations, ABC):
             case Record() as record, "override":
                 return self._replaced(record, arguments)
             case Record(), _:  # such as `runtime.stream_writer(…)`
-                return self._unseen(arguments)
+                return self._call_unseen(arguments)
             case Kind.STATE | Kind.DATA | Kind.TEXT | Kind.INNER | Live(object=str()), _:
                 self.escape(arguments.values() | one(owner))
                 return INNER if owner is Kind.INNER else DATA
@@ -123,7 +123,7 @@ class Calls(Operations, ABC):
                 pairs = [[key, self.item(table, key)] for key in self.entries(one(table))]
                 return one(Series([one(Series(pair, is_tuple=True)) for pair in pairs]))
         self.escape(one(table))
-        return self._unseen(arguments)
+        return self._call_unseen(arguments)
 
     def _fill(self, table: Table, arguments: Arguments) -> Values:
         self.spread(table, union(arguments.positional))
@@ -147,10 +147,10 @@ class Calls(Operations, ABC):
             return self._build(callee, arguments)
         if not isinstance(callee, FunctionType):
             return self.call_method(Live(callee), "__call__", arguments)
-        definition = definition_of(callee) if self._matters(callee, arguments) else None
+        definition = definition_of(callee) if self._is_worth_following(callee, arguments) else None
         if definition and self._may_follow(definition):
             return self.follow(definition, arguments, None)
-        return self._unseen(arguments, module_of(callee))
+        return self._call_unseen(arguments, module_of(callee))
 
     def _call_by_name(self, name: str, arguments: Arguments) -> Values | None:
         first, second = arguments.at(0), arguments.at(1)
@@ -189,7 +189,7 @@ class Calls(Operations, ABC):
     def _build(self, kind: type, arguments: Arguments) -> Values:
         if issubclass(kind, dict) and hasattr(kind, "__total__"):  # a TypedDict
             return self._fill(Table(), arguments)
-        self._unseen(arguments, module_of(kind))
+        self._call_unseen(arguments, module_of(kind))
         if any(full_name(base) in libraries.RECORDS for base in kind.__mro__):
             return UNKNOWN
         return DATA if libraries.is_message(kind) else one(Record(full_name(kind), {}))
@@ -202,7 +202,7 @@ class Calls(Operations, ABC):
         self.escape(one(original) | union(arguments.named.values()))
         return NOTHING if original == Live(None) else UNKNOWN
 
-    def _go_on(self, requests: Values) -> Values:
+    def _call_handler(self, requests: Values) -> Values:
         """A hook calls its handler, perhaps with a tool that the node doesn't have."""
         for request in requests:
             if isinstance(request, Record):
@@ -229,14 +229,14 @@ class Calls(Operations, ABC):
             return DATA
         return one(Table(dict.fromkeys(output, DATA), handed_back=output))
 
-    def _matters(self, function: FunctionType, arguments: Arguments) -> bool:
+    def _is_worth_following(self, function: FunctionType, arguments: Arguments) -> bool:
         """Another library's function is read only if it is an agent's, and gets the state."""
         package = module_of(function).partition(".")[0]
         if not self.scopes or not is_library(function.__code__.co_filename):
             return True
-        if package in (self.scopes[-1].definition.package, libraries.USES_CHANNELS):
+        if package in (self.scopes[-1].definition.package, libraries.CHANNEL_PACKAGE):
             return True
-        given = within(arguments.values())
+        given = with_contents(arguments.values())
         return libraries.builds_agents(package) and bool(given & {Kind.STATE, Kind.HANDLER})
 
     def _may_follow(self, definition: Definition) -> bool:
@@ -244,9 +244,9 @@ class Calls(Operations, ABC):
         is_recursive = any(scope.definition.tree is definition.tree for scope in self.scopes)
         return not is_recursive and len(self.scopes) < MAX_DEPTH and self._followed <= MAX_CALLS
 
-    def _unseen(self, arguments: Arguments, module: str = "") -> Values:
+    def _call_unseen(self, arguments: Arguments, module: str = "") -> Values:
         self.escape(arguments.values())
         caller = self.scopes[-1].definition.package if self.scopes else ""
-        if (module.partition(".")[0] or caller) == libraries.USES_CHANNELS:
+        if (module.partition(".")[0] or caller) == libraries.CHANNEL_PACKAGE:
             self.use.reads_known = self.use.writes_known = False
         return UNKNOWN

@@ -29,7 +29,7 @@ class Evidence:
     library_keys: set[str]  # those that a library declares
 
     def is_managed(self, key: str) -> bool:
-        """Whether the key is a library's own business, which the user's code doesn't name."""
+        """Whether a library declares the key, and the user's code never names it."""
         return key in self.library_keys and all(key not in a.use.mentioned for a in self.actors)
 
 
@@ -94,7 +94,9 @@ def _collisions(evidence: Evidence) -> Iterator[Concern]:
             if pair & sure and len(pair & (sure | unsure)) > 1
             for name in pair & (sure | unsure)
         }
-        calling = {n.name: tools for n in tool_nodes if (tools := _racing(n, key.name, evidence))}
+        calling = {
+            n.name: tools for n in tool_nodes if (tools := _colliding_tools(n, key.name, evidence))
+        }
         if colliding:
             entry = "pair" if len(colliding) > 1 else "sent"
             yield _concern(f"possible-collision.{entry}", key.name, tuple(sorted(colliding)))
@@ -109,7 +111,7 @@ def _parts_writing(node: Actor, key: str) -> list[str]:
     return [name for name, part in node.use.parts.items() if key in part.writes]
 
 
-def _racing(node: Actor, key: str, evidence: Evidence) -> list[str]:
+def _colliding_tools(node: Actor, key: str, evidence: Evidence) -> list[str]:
     """A library may guard its own tool against a second call, as the to-do list's does."""
     return [
         name

@@ -31,22 +31,24 @@ class Definition:
     def package(self) -> str:
         return module_of(self.function).partition(".")[0]
 
-    def outside(self, name: str) -> Any:
+    def outer_value(self, name: str) -> Any:
         """An enclosed, global or built-in name's value."""
         function = self.function
         if name in function.__code__.co_freevars:
-            return enclosed(function).get(name, MISSING)
+            return closure_values(function).get(name, MISSING)
         return function.__globals__.get(name, vars(builtins).get(name, MISSING))
 
-    def promise(self) -> Literal["text", "data"] | None:
-        """What its return annotation rules out: all but a string, or only a `Command`."""
-        return _promise(getattr(self.tree, "returns", None))
+    def annotated_return(self) -> Literal["text", "data"] | None:
+        """By its annotation: "text" for a string, "data" for anything that is no `Command`."""
+        return _annotated_kind(getattr(self.tree, "returns", None))
 
 
 def definition_of(function: FunctionType) -> Definition | None:
     code = function.__code__
     lines = tuple(linecache.getlines(code.co_filename))
-    trees = [tree for tree in _trees(lines).get(code.co_firstlineno, []) if _fits(tree, code)]
+    trees = [
+        tree for tree in _trees(lines).get(code.co_firstlineno, []) if _is_source_of(tree, code)
+    ]
     return Definition(trees[0], function) if len(trees) == 1 else None
 
 
@@ -65,7 +67,7 @@ def full_name(thing: Any) -> str:
     return ""
 
 
-def enclosed(function: FunctionType) -> dict[str, Any]:
+def closure_values(function: FunctionType) -> dict[str, Any]:
     found = {}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         try:
@@ -76,7 +78,7 @@ def enclosed(function: FunctionType) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=256)
-def reassigned(kind: type) -> frozenset[str]:
+def reassigned_attributes(kind: type) -> frozenset[str]:
     """The attributes that a class's methods set after `__init__`, whose values may be stale."""
     return frozenset(
         instruction.argval
@@ -88,7 +90,7 @@ def reassigned(kind: type) -> frozenset[str]:
     )
 
 
-def _promise(annotation: ast.expr | None) -> Literal["text", "data"] | None:
+def _annotated_kind(annotation: ast.expr | None) -> Literal["text", "data"] | None:
     match annotation:
         case ast.Name(id="str") | ast.Subscript(value=ast.Name(id="Literal")):
             return "text"
@@ -97,13 +99,13 @@ def _promise(annotation: ast.expr | None) -> Literal["text", "data"] | None:
         case ast.Name(id=name) | ast.Subscript(value=ast.Name(id=name)) if name in _DATA_TYPES:
             return "data"
         case ast.Subscript(value=ast.Name(id="list" | "List" | "Optional"), slice=inner):
-            return "data" if _promise(inner) else None
+            return "data" if _annotated_kind(inner) else None
         case ast.BinOp(left=left, right=right):
-            return "data" if _promise(left) and _promise(right) else None
+            return "data" if _annotated_kind(left) and _annotated_kind(right) else None
     return None
 
 
-def _fits(tree: Tree, code: CodeType) -> bool:
+def _is_source_of(tree: Tree, code: CodeType) -> bool:
     if not isinstance(tree, ast.Lambda):
         return tree.name == code.co_name
     # Lambdas can share a line, so go by where the instructions are.

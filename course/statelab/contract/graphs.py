@@ -45,10 +45,10 @@ class Actor:
 
 
 def actors_of(graph: Graph) -> list[Actor]:
-    return _Survey().actors(graph)
+    return _GraphReader().actors(graph)
 
 
-class _Survey:
+class _GraphReader:
     def __init__(self) -> None:
         # A graph's entry is unknown while it is being read, since a node may invoke its own graph.
         self._graphs: dict[int, Use] = {}
@@ -69,7 +69,7 @@ class _Survey:
                 actors.append(Actor(name, use, keys, source, ends))
         for actor in actors:
             for use in (actor.use, *actor.use.parts.values()):
-                _fit(use, keys, actor.sees | graph.builder.managed.keys())
+                _fit_to_keys(use, keys, actor.sees | graph.builder.managed.keys())
         return actors
 
     def _node(self, runnable: Any) -> Use:
@@ -106,9 +106,9 @@ class _Survey:
                 use.reads |= actor.use.reads & actor.sees & given
                 use.reads_known &= actor.use.reads_known
                 if actor.source is None:
-                    use.above().add(actor.use.parent or Use())
+                    use.parent_use().add(actor.use.parent or Use())
             if ROOT_KEY in given:
-                use.reads_known = use.above().writes_known = False
+                use.reads_known = use.parent_use().writes_known = False
             self._graphs[id(graph)] = use
         return self._graphs[id(graph)]
 
@@ -186,7 +186,7 @@ def _with_own_keys(use: Use, messages_key: str) -> Use:
     return use
 
 
-def _fit(use: Use, keys: frozenset[str], readable: frozenset[str]) -> None:
+def _fit_to_keys(use: Use, keys: frozenset[str], readable: frozenset[str]) -> None:
     """Settle what depends on the graph's keys."""
     use.reads |= use.attributes
     use.reads_known &= use.attributes <= keys | readable  # a property may read any key

@@ -51,7 +51,7 @@ def may_be_sent(key: str, node: str, actors: list[Actor]) -> bool:
     return any(keys & {key, ANY_KEY} for keys in payloads)
 
 
-def doubt_where_runs_differ(actors: list[Actor], recordings: list[Recording]) -> None:
+def mark_unexpected_writers(actors: list[Actor], recordings: list[Recording]) -> None:
     """A node that wrote a key which its source didn't show may write others too."""
     nodes = {actor.name: actor.use for actor in actors if actor.source is None}
     for task in (task for r in recordings for step in r.steps for task in step.tasks):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
 
-from statelab.contract.definitions import enclosed, full_name, module_of
+from statelab.contract.definitions import closure_values, full_name, module_of
 from statelab.recording.syntax import is_library
 
 _FACTORY = "langchain.agents.factory"
@@ -39,7 +39,7 @@ INJECTED = ("config", "runtime", "store", "writer")  # what LangGraph passes a n
 
 # A config holds functions that read and write keys, whatever a node is given and returns.
 CHANNEL_READER, CHANNEL_WRITER = "__pregel_read", "__pregel_send"
-USES_CHANNELS = "deepagents"  # the package that keeps its files that way
+CHANNEL_PACKAGE = "deepagents"  # the package that keeps its files that way
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def model_of(runnable: Any) -> Model | None:
     names = [f"{_FACTORY}.create_agent.<locals>.{name}" for name in ("model_node", "amodel_node")]
     if [full_name(function) for function in functions] != names:
         return None
-    held = enclosed(functions[0]) | enclosed(functions[1])
+    held = closure_values(functions[0]) | closure_values(functions[1])
     try:
         hooks = _hooks([held["wrap_model_call_handler"], held["awrap_model_call_handler"]])
         return Model(held["initial_response_format"] is not None, tuple(hooks))
@@ -180,7 +180,7 @@ def _hooks(chain: Iterable[Any]) -> Iterator[Any]:
     for link in chain:
         module = module_of(link) if isinstance(link, FunctionType) else ""
         if module == _FACTORY:
-            held = enclosed(link)
+            held = closure_values(link)
             yield from _hooks(held[name] for name in held if name != "_to_composed_result")
         elif module.startswith("langsmith.") and hasattr(link, "__wrapped__"):
             yield link.__wrapped__

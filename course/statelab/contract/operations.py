@@ -6,7 +6,7 @@ from types import FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from statelab.contract import libraries
-from statelab.contract.definitions import MISSING, reassigned
+from statelab.contract.definitions import MISSING, reassigned_attributes
 from statelab.contract.use import Use
 from statelab.contract.values import (
     DATA,
@@ -45,18 +45,19 @@ class Operations:
         return bool(self.scopes) and self.scopes[-1].definition.in_library
 
     def look_at(self, values: Values) -> None:
-        """All of it is read, as by `print`."""
-        if Kind.STATE in within(values):
+        """Note that these values are read whole, as by `print`."""
+        if Kind.STATE in with_contents(values):
             self.use.reads_known = False
 
     def escape(self, values: Values) -> None:
-        """It goes to code that can't be seen, which may read or change any of it."""
+        """Note that these values go to unseen code, which may read or change them."""
         self.look_at(values)
-        for value in within(values):
+        for value in with_contents(values):
             if isinstance(value, Table):
                 value.others |= UNKNOWN
             elif isinstance(value, Series) and not value.is_tuple:
-                value.entries += [UNKNOWN] * (UNKNOWN not in value.entries)
+                if UNKNOWN not in value.entries:
+                    value.entries.append(UNKNOWN)
             elif isinstance(value, Closure):
                 self.escaped.append(value)
             elif value in (Kind.CHANNEL_READER, Kind.CHANNEL_WRITER):
@@ -136,8 +137,10 @@ class Operations:
             case Live(object=tuple() | frozenset() as held):
                 return [one(Live(entry)) for entry in held]
             case Live(object=list() | set() | dict() as held):
-                added = self._additions(held)
-                return [one(Live(entry)) for entry in held] + [added, added] * bool(added)
+                entries = [one(Live(entry)) for entry in held]
+                if added := self._additions(held):
+                    entries += [added, added]
+                return entries
             case Kind.INNER:
                 return [INNER, INNER]
             case Kind.DATA | Kind.TEXT | Live(object=str()):
@@ -146,7 +149,7 @@ class Operations:
         return [UNKNOWN, UNKNOWN]
 
     def _additions(self, held: Any) -> Values:
-        """A library's filled container is its settings. Any other may hold more by then."""
+        """What a container may gain before the node runs. A library's filled one is constant."""
         return NOTHING if self.in_library and len(held) else UNKNOWN
 
     def attribute(self, owner: Value, name: str) -> Values:
@@ -186,7 +189,7 @@ class Operations:
         elif is_on_class and hasattr(type(found), "__get__"):
             return DATA if isinstance(owner, str | int | float) else UNKNOWN
         kind: type = type(owner)
-        may_change = is_instance and name in reassigned(kind)
+        may_change = is_instance and name in reassigned_attributes(kind)
         return self.existing(found) | (UNKNOWN if may_change else NOTHING)
 
     def existing(self, found: Any) -> Values:
@@ -211,7 +214,7 @@ class Operations:
         return TEXT if is_text else DATA
 
 
-def within(values: Values) -> set[Value]:
+def with_contents(values: Values) -> set[Value]:
     """The values, and all that they hold."""
     found, pending = set(values), list(values)
     while pending:

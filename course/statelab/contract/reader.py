@@ -43,13 +43,13 @@ class Reader(Calls):
         """What `function` may return. What it reads on the way is noted in `use`."""
         try:
             result = self.call(Live(function), arguments)
-            self._call_back()
+            self._follow_escaped()
         except (TooLong, RecursionError):
             self.look_at(arguments.values())
             return UNKNOWN
         return result
 
-    def _call_back(self) -> None:
+    def _follow_escaped(self) -> None:
         """Read the functions that were given to unseen code, as if it had called them."""
         called = {scope.definition.tree for scope in self.scopes}
         while self.escaped:
@@ -71,8 +71,8 @@ class Reader(Calls):
             return one(Series([scope.yielded] * 2))
         result = scope.returned or NONE
         vague = result & {Kind.UNKNOWN, Kind.DATA}
-        if vague and (promise := definition.promise()):
-            return (result - vague) | (TEXT if promise == "text" else DATA)
+        if vague and (annotated := definition.annotated_return()):
+            return (result - vague) | (TEXT if annotated == "text" else DATA)
         return result
 
     def _bind(self, scope: Scope, arguments: Arguments) -> None:
@@ -117,22 +117,22 @@ class Reader(Calls):
                 self._augment(statement)
             case ast.If(test=test, body=body, orelse=orelse):
                 self._value(test)
-                self._either([body, orelse])
+                self._branches([body, orelse])
             case ast.For() | ast.AsyncFor():
                 for entry in self.entries(self._value(statement.iter)) or [NOTHING]:
                     self._assign(statement.target, entry)
-                    self._turn(statement.body)
-                self._either([statement.orelse, []])
+                    self._loop_body(statement.body)
+                self._branches([statement.orelse, []])
             case ast.While(test=test, body=body, orelse=orelse):
                 for _ in range(2):
                     self._value(test)
-                    self._turn(body)
-                self._either([orelse, []])
+                    self._loop_body(body)
+                self._branches([orelse, []])
             case ast.Try() | ast.TryStar():
                 for part in statement.body:  # any of them may be the one that raises
-                    self._either([[part], []])
+                    self._branches([[part], []])
                 scope.names |= {each.name: UNKNOWN for each in statement.handlers if each.name}
-                self._either([statement.orelse, *(each.body for each in statement.handlers)])
+                self._branches([statement.orelse, *(each.body for each in statement.handlers)])
                 self._block(statement.finalbody)
             case ast.With() | ast.AsyncWith():
                 for item in statement.items:
@@ -164,7 +164,7 @@ class Reader(Calls):
             case _:
                 self._children(statement)
 
-    def _either(self, blocks: Iterable[Sequence[ast.stmt]]) -> None:
+    def _branches(self, blocks: Iterable[Sequence[ast.stmt]]) -> None:
         scope = self.scopes[-1]
         before, after = scope.names, []
         for block in blocks:
@@ -173,10 +173,10 @@ class Reader(Calls):
             after.append(scope.names)
         scope.names = _merged(after)
 
-    def _turn(self, body: Sequence[ast.stmt]) -> None:
+    def _loop_body(self, body: Sequence[ast.stmt]) -> None:
         scope = self.scopes[-1]
         outer_jumps, scope.jumps = scope.jumps, []
-        self._either([body, []])
+        self._branches([body, []])
         scope.names, scope.jumps = _merged([scope.names, *scope.jumps]), outer_jumps
 
     def _match(self, statement: ast.Match) -> None:
@@ -186,7 +186,7 @@ class Reader(Calls):
                 if name := getattr(pattern, "name", None) or getattr(pattern, "rest", None):
                     self.scopes[-1].names[name] = UNKNOWN
             self._value(case.guard)
-        self._either([[], *(case.body for case in statement.cases)])
+        self._branches([[], *(case.body for case in statement.cases)])
 
     def _assign(self, target: ast.expr, values: Values) -> None:
         match target:
@@ -248,7 +248,7 @@ class Reader(Calls):
                 return union([self.item(owner, keys) for owner in self._value(owners)])
             case ast.Call():
                 values = self._call(node)
-                self._call_back()
+                self._follow_escaped()
                 return values
             case ast.Await(value=inner):
                 return self._value(inner)
@@ -323,7 +323,7 @@ class Reader(Calls):
             return NOTHING  # a local that a later turn of its loop will have
         if name in ("locals", "vars", "eval", "exec"):
             self.use.reads_known = False
-        return self.existing(definition.outside(name))
+        return self.existing(definition.outer_value(name))
 
     def _slice(self, values: Values) -> Values:
         return values if values <= DATA | TEXT else one(Series(self.entries(values)))
@@ -417,7 +417,7 @@ class Reader(Calls):
     def _inherited(self, name: str) -> Values:
         """`super().name`"""
         scope = self.scopes[-1]
-        kind = scope.definition.outside("__class__")
+        kind = scope.definition.outer_value("__class__")
         first = [parameter.arg for parameter in scope.definition.tree.args.args[:1]]
         match [value for parameter in first for value in scope.names[parameter]]:
             case [Live(object=instance) as owner] if kind in type(instance).__mro__:

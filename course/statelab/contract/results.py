@@ -3,7 +3,7 @@
 from collections import Counter
 
 from statelab.contract import libraries
-from statelab.contract.operations import within
+from statelab.contract.operations import with_contents
 from statelab.contract.use import ANY_KEY, Use
 from statelab.contract.values import (
     INNER,
@@ -73,8 +73,10 @@ def note_update(use: Use, update: Values) -> None:
 
 def _note_command(use: Use, command: Record) -> None:
     graphs = command.fields.get("graph", NONE)
-    # Any graph but its own is its parent.
-    for target in [use] * (Live(None) in graphs) + ([use.above()] if graphs - NONE else []):
+    targets = [use] if Live(None) in graphs else []
+    if graphs - NONE:  # any graph but its own is its parent
+        targets.append(use.parent_use())
+    for target in targets:
         note_update(target, command.fields.get("update", NOTHING))
         _note_routes(target, command.fields.get("goto", NOTHING) - INNER)
 
@@ -127,7 +129,7 @@ def _keys_of(payload: Values) -> set[str]:
 
 
 def _note_passed_state(use: Use, result: Values) -> None:
-    use.reads_known &= Kind.STATE not in within(result)
+    use.reads_known &= Kind.STATE not in with_contents(result)
 
 
 def _flattened(result: Values) -> Values:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+ANY_KEY = "*"
+
 
 @dataclass
 class Use:
@@ -34,9 +36,9 @@ class Use:
     def may_return_anything(self) -> None:
         self.writes_known = self.targets_known = False
         self.fans_out = self.fans_out or None
-        self.above().writes_known = False
+        self.parent_use().writes_known = False
 
-    def above(self) -> Use:
+    def parent_use(self) -> Use:
         self.parent = self.parent or Use()
         return self.parent
 
@@ -56,7 +58,7 @@ class Use:
             self.sends.setdefault(target, set()).update(keys)
         self.repeats |= other.repeats
         if other.parent:
-            self.above().add(other.parent)
+            self.parent_use().add(other.parent)
         for name, part in other.parts.items():
             self.parts.setdefault(name, Use()).add(part)
         self.calls_tools |= other.calls_tools
@@ -65,6 +67,3 @@ class Use:
         """Add a tool or hook, and name it beside whatever this doesn't do by itself."""
         self.add(part)
         self.parts.setdefault(name, Use()).add(part)
-
-
-ANY_KEY = "*"

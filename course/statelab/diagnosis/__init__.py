@@ -33,7 +33,7 @@ from statelab.diagnosis import (
 )
 from statelab.diagnosis import intentions as intentions  # to declare its codes
 from statelab.diagnosis.finding import ADVISORY, Finding, rules_in
-from statelab.diagnosis.gaps import supported
+from statelab.diagnosis.gaps import limit_to_evidence
 from statelab.diagnosis.scene import Scene
 from statelab.diagnosis.telling import tell_once
 from statelab.recording.model import Recording
@@ -73,7 +73,7 @@ def _findings(scene: Scene, advice: bool) -> Iterator[Finding]:
         return
     for rule in RULES:
         if not ADVISORY[rule] or (advice and scene.recording.steps):
-            found = supported(scene, rule(scene))
+            found = limit_to_evidence(scene, rule(scene))
             yield from (replace(finding, _advisory=ADVISORY[rule]) for finding in found)
     for step in scene.recording.steps:
         for task_index, task in enumerate(step.tasks):

@@ -66,7 +66,7 @@ def _undeclared_key(entry: str, scene: Scene, step: Step, key: str, node: str) -
 
 def _failed_read(scene: Scene, step: Step, task: Task, failure: Failure) -> Iterator[Finding]:
     key, node = failure.keys[0], scene.shape.node(task.node)
-    reader, access = task.node, node.access if node else Access()
+    reader, access = task.node, scene.access(task)
     if failure.during == "router":
         if key in task.next:
             return  # the router's choice was missing from its path map

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from statelab.diagnosis.finding import Finding, advises
 from statelab.diagnosis.items import id_of, is_empty, is_message, missing_from
 from statelab.diagnosis.readers import reads_before_any_write, reads_of
-from statelab.diagnosis.scene import EDITOR, Scene, Words, brief, finding, namesake
+from statelab.diagnosis.scene import EDITOR, Scene, Words, brief, finding, similar_name
 from statelab.recording.model import START, Key, Snapshot, State, Step, Task
 
 
@@ -85,7 +85,7 @@ def _going_in(crossing: Crossing) -> Iterator[Finding]:
             certain = not key.in_input or (is_unset and not _is_passed_elsewhere(crossing, key))
             yield crossing.finding(variant, key.name, certain, reader=reads[0].name)
         elif crossing.is_direct and not parent.shape.key(key.name) and unshared:
-            near = namesake(key.name, unshared)
+            near = similar_name(key.name, unshared)
             shares_nothing = len(unshared) == len(before)
             words: Words = {"reader": reads[0].name}
             certain = bool(near) or shares_nothing
@@ -196,7 +196,7 @@ def _kept_private(crossing: Crossing, name: str, words: Words) -> Iterator[Findi
     is_all_dropped = all(
         w.whole(crossing.before) == crossing.before.get(w.key) for w in crossing.task.writes
     )
-    near = namesake(name, unfilled)
+    near = similar_name(name, unfilled)
     wanted = near or next((key for key in unfilled if crossing.is_read_later(key)), None)
     if wanted and (near or is_all_dropped):
         found = crossing.finding("renamed", name, wanted=wanted, **words)

@@ -7,24 +7,34 @@ from itertools import takewhile
 
 from statelab.diagnosis.finding import Finding, advises
 from statelab.diagnosis.items import (
-    EDITING,
-    REPLYING,
+    EDITING_WORDS,
+    REPLYING_WORDS,
+    as_list,
     id_of,
     is_message,
     is_record,
     is_removal,
-    wording_of,
+    without_metadata,
 )
 from statelab.diagnosis.readers import reads_of
-from statelab.diagnosis.scene import EDITOR, Merge, Scene, Words, brief, finding, has_word
+from statelab.diagnosis.scene import (
+    EDITOR,
+    Merge,
+    Scene,
+    Words,
+    brief,
+    escape_backticks,
+    finding,
+    has_word,
+)
 from statelab.recording.conversations import flaws_in, outline_of
 from statelab.recording.model import START, Flaw, Recording, Snapshot, Step, Task
 
-_OF_ANY_RESULT = {"error", "status", "result", "success", "message"}
+_GENERIC_RESULT_KEYS = {"error", "status", "result", "success", "message"}
 _GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-_EXCHANGE = ("orphan", "unanswered", "answered-twice")
+_TOOL_CALL_FLAWS = ("orphan", "unanswered", "answered-twice")
 # Only some providers refuse these, so it takes an error with one of these words.
-_REFUSED_WITH = {
+_REFUSAL_WORDS = {
     "late-system": ("system",),
     "blank": ("empty", "blank", "must have content"),
     "empty": ("empty", "at least one", "no messages"),
@@ -40,14 +50,16 @@ def broken_exchange(scene: Scene) -> Iterator[Finding]:
     """What a model was given counts most. A graph may mend its state's flaws on the way there."""
     told: set[Flaw] = set()
     for key, value in scene.final.items():
-        flaws = [f for f in flaws_in(outline_of(value)) if f.kind in _EXCHANGE] if value else []
+        flaws = (
+            [f for f in flaws_in(outline_of(value)) if f.kind in _TOOL_CALL_FLAWS] if value else []
+        )
         for flaw in _one_for_each_cause(flaws):
             told.update(flaws)
-            if found := _in_state(scene, key, flaw):
+            if found := _finding_in_state(scene, key, flaw):
                 yield found
     for step, task in scene.tasks():
         flaws = [flaw for prompt in task.prompts for flaw in prompt.flaws if flaw not in told]
-        for flaw in _one_for_each_cause([flaw for flaw in flaws if flaw.kind in _EXCHANGE]):
+        for flaw in _one_for_each_cause([flaw for flaw in flaws if flaw.kind in _TOOL_CALL_FLAWS]):
             entry = f"broken-conversation.{flaw.kind}-in-prompt"
             yield finding(entry, step, None, [task.node], **_words(flaw))
         yield from _refused(scene, step, task, flaws)
@@ -60,7 +72,7 @@ def _one_for_each_cause(flaws: list[Flaw]) -> list[Flaw]:
 
 
 def _words(flaw: Flaw) -> Words:
-    return {"call": brief(flaw.call), "tool": flaw.tool.replace("`", "ˋ")}
+    return {"call": brief(flaw.call), "tool": escape_backticks(flaw.tool)}
 
 
 def _prompts_after(recording: Recording, number: int) -> Iterator[tuple[Flaw, ...]]:
@@ -71,7 +83,7 @@ def _prompts_after(recording: Recording, number: int) -> Iterator[tuple[Flaw, ..
                 yield from _prompts_after(child, -1)
 
 
-def _in_state(scene: Scene, key: str, flaw: Flaw) -> Finding | None:
+def _finding_in_state(scene: Scene, key: str, flaw: Flaw) -> Finding | None:
     recording, turns = scene.recording, outline_of(scene.final[key])
     last_said = next((turn for turn in reversed(turns) if turn.role != "tool"), None)
     is_pending = flaw.kind == "unanswered" and last_said and flaw.call in last_said.calls
@@ -111,7 +123,7 @@ def _in_state(scene: Scene, key: str, flaw: Flaw) -> Finding | None:
             entry = "broken-conversation.wrong-id"
         elif cause and any(flaw.call in turn.calls for turn in outline_of(cause.old)):
             entry = "broken-conversation.call-removed"
-    elif flaw.kind == "unanswered" and cause and _answers(cause.old, flaw):
+    elif flaw.kind == "unanswered" and cause and _has_result_for(cause.old, flaw):
         entry = "broken-conversation.result-removed"
     elif flaw.kind == "unanswered" and (leaver := _handed_off(scene, flaw)):
         entry, step, nodes = "broken-conversation.handoff", leaver[0], [leaver[1].node]
@@ -130,7 +142,7 @@ def _handed_off(scene: Scene, flaw: Flaw) -> tuple[Step, Task] | None:
     return None
 
 
-def _answers(messages: Snapshot, flaw: Flaw) -> bool:
+def _has_result_for(messages: Snapshot, flaw: Flaw) -> bool:
     return any(turn.answers == flaw.call for turn in outline_of(messages))
 
 
@@ -142,7 +154,7 @@ def _cause_of(scene: Scene, key: str, flaw: Flaw, is_pending: bool) -> Merge | N
             break
         turns = outline_of(merge.new)
         still_open = flaw.kind == "unanswered" and flaw.call in turns[-1].calls
-        if still_open and cause and not is_pending and not _answers(merge.old, flaw):
+        if still_open and cause and not is_pending and not _has_result_for(merge.old, flaw):
             break  # the call was made here, and a later write went past it
         cause = merge
     return cause
@@ -153,8 +165,8 @@ def _refused(scene: Scene, step: Step, task: Task, flaws: list[Flaw]) -> Iterato
         chats = [turns for value in scene.final.values() if (turns := outline_of(value))]
         flaws = [flaw for turns in chats for flaw in flaws_in(turns)]
     said = task.error.message.casefold() if task.error else ""
-    for kind in dict.fromkeys(flaw.kind for flaw in flaws if flaw.kind in _REFUSED_WITH):
-        if kind == "empty" or any(word in said for word in _REFUSED_WITH[kind]):
+    for kind in dict.fromkeys(flaw.kind for flaw in flaws if flaw.kind in _REFUSAL_WORDS):
+        if kind == "empty" or any(word in said for word in _REFUSAL_WORDS[kind]):
             certain = task.error is not None
             yield finding(f"broken-conversation.{kind}", step, None, [task.node], certain=certain)
 
@@ -164,9 +176,7 @@ def _refused(scene: Scene, step: Step, task: Task, flaws: list[Flaw]) -> Iterato
 def misplaced_messages(scene: Scene) -> Iterator[Finding]:
     for merge in scene.writes:
         if merge.key.reducer and isinstance(merge.old, list) and isinstance(merge.new, list):
-            written = (
-                merge.write.value if isinstance(merge.write.value, list) else [merge.write.value]
-            )
+            written = as_list(merge.write.value)
             added = merge.new[len(merge.old) :]
             yield from _system_again(merge, added)
             yield from _reply_as_human(merge, written, added)
@@ -177,12 +187,12 @@ def misplaced_messages(scene: Scene) -> Iterator[Finding]:
 def _system_again(merge: Merge, added: list[Snapshot]) -> Iterator[Finding]:
     for item in added:
         is_system = is_message(item) and item["role"] == "system"
-        if is_system and wording_of(item) in map(wording_of, merge.old):
+        if is_system and without_metadata(item) in map(without_metadata, merge.old):
             # One that first came after a reply is a reminder, which may be needed again.
             opening = takewhile(
                 lambda one: not (is_message(one) and one["role"] == "ai"), merge.old
             )
-            certain = wording_of(item) in map(wording_of, opening)
+            certain = without_metadata(item) in map(without_metadata, opening)
             entry = "broken-conversation.system-again"
             yield merge.finding(entry, certain=certain, value=brief(item))
 
@@ -196,7 +206,7 @@ def _reply_as_human(
     if len(written) == 1 and merge.write.was_text and added and merge.old:
         after_human = is_message(merge.old[-1]) and merge.old[-1]["role"] in ("human", "tool")
         if after_human and merge.task.node != EDITOR:
-            certain = bool(merge.task.prompts) or has_word(merge.task.node, REPLYING)
+            certain = bool(merge.task.prompts) or has_word(merge.task.node, REPLYING_WORDS)
             yield merge.finding(
                 "broken-conversation.as-human", certain=certain, value=brief(added[0]["content"])
             )
@@ -210,7 +220,7 @@ def _id_taken(scene: Scene, merge: Merge, written: list[Snapshot]) -> Iterator[F
     others = [
         item
         for _, write in merge.step.writes_to(merge.key.name)
-        for item in (write.value if isinstance(write.value, list) else [write.value])
+        for item in as_list(write.value)
         if is_message(item) and not is_removal(item)
     ]
     final = outline_of(scene.final.get(merge.key.name))
@@ -223,9 +233,9 @@ def _id_taken(scene: Scene, merge: Merge, written: list[Snapshot]) -> Iterator[F
             is_reply &= bool(final) and final[-1].role == "human"
             is_reply &= scene.recording.ending == "done" and merge.task.node not in (START, EDITOR)
             is_reply &= not scene.access(merge.task).narrows  # it picked that message out
-            is_reply &= not has_word(merge.task.node, EDITING)
+            is_reply &= not has_word(merge.task.node, EDITING_WORDS)
             is_blind = merge.key.name not in scene.access(merge.task).reads
-            if wording_of(other) == wording_of(item):
+            if without_metadata(other) == without_metadata(item):
                 if is_reply and is_blind and len(written) == 1 and old:
                     yield merge.finding("lost-write.same-object", value=brief(item))
                 continue
@@ -264,7 +274,7 @@ def _update_as_text(scene: Scene, merge: Merge, added: list[Snapshot]) -> Iterat
         words: Words = {"value": brief(text)}
         if text.startswith("Command(") and ("update=" in text or "goto=" in text):
             yield merge.finding("lost-write.command-as-text", **words)
-        elif text.startswith("{") and is_record(update := _parsed(text)) and update:
+        elif text.startswith("{") and is_record(update := _parse_json(text)) and update:
             keys = [scene.shape.key(name) for name in update]
             unset = [
                 n
@@ -276,12 +286,12 @@ def _update_as_text(scene: Scene, merge: Merge, added: list[Snapshot]) -> Iterat
                 is_read = any(
                     r.is_sure and r.follows(merge.step) for r in reads_of(scene, unset[0])
                 )
-                certain = is_read or not update.keys() <= _OF_ANY_RESULT
+                certain = is_read or not update.keys() <= _GENERIC_RESULT_KEYS
                 where = merge.step, unset[0], [merge.task.node]
                 yield finding("lost-write.tool-result", *where, certain=certain, **words)
 
 
-def _parsed(text: str) -> Snapshot:
+def _parse_json(text: str) -> Snapshot:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

@@ -4,9 +4,17 @@ import re
 from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises
-from statelab.diagnosis.items import is_message
+from statelab.diagnosis.items import as_list, is_message
 from statelab.diagnosis.readers import reads_of
-from statelab.diagnosis.scene import Scene, Words, blames, brief, finding, join_names
+from statelab.diagnosis.scene import (
+    Scene,
+    Words,
+    brief,
+    finding,
+    join_names,
+    missing_key,
+    names_type_of,
+)
 from statelab.recording.model import Failure, Step, Task, ToolUse
 
 _INJECTED = "(state|runtime|tool_call_id|store)"
@@ -21,15 +29,15 @@ _NOT_INJECTED = re.compile(
 def wrong_assumption(scene: Scene) -> Iterator[Finding]:
     for step, task, failure in scene.failures():
         if task and failure.during in ("node", "router"):
-            for look in (_state_form, _hook_read, _items, _conversation, _tool_input, _settings):
-                yield from look(scene, step, task, failure)
+            for rule in (_state_form, _hook_read, _items, _conversation, _tool_input, _settings):
+                yield from rule(scene, step, task, failure)
 
 
 def _line(failure: Failure) -> str:
     return failure.location.source if failure.location else ""
 
 
-def _culprit(task: Task, failure: Failure) -> list[str]:
+def _failed_function(task: Task, failure: Failure) -> list[str]:
     is_router = failure.during == "router"
     return [failure.location.function if is_router and failure.location else task.node]
 
@@ -37,15 +45,15 @@ def _culprit(task: Task, failure: Failure) -> list[str]:
 def _state_form(scene: Scene, step: Step, task: Task, failure: Failure) -> Iterator[Finding]:
     as_dict = "does not support item assignment|has no attribute '(get|items|keys|update)'"
     if re.match(f"'{re.escape(scene.shape.schema)}' object ({as_dict})", failure.message):
-        yield finding("wrong-shape.as-dict", step, None, _culprit(task, failure))
+        yield finding("wrong-shape.as-dict", step, None, _failed_function(task, failure))
     for sent in task.sent if failure.during == "node" and scene.access(task).reads else ():
-        if isinstance(sent, str | int | float | list) and blames(failure, sent):
+        if isinstance(sent, str | int | float | list) and names_type_of(failure, sent):
             yield finding("wrong-shape.sent", step, None, [task.node], sent=brief(sent))
 
 
 def _hook_read(scene: Scene, step: Step, task: Task, failure: Failure) -> Iterator[Finding]:
     """A middleware's hook or a prompt function read the state, inside a library's node."""
-    name = failure.keys[0] if failure.type == "KeyError" and failure.keys else ""
+    name = missing_key(failure) or ""
     is_read = name and re.search(rf"\bstate\[.{re.escape(name)}.\]", _line(failure))
     is_seen = task.tools or task.sent or name in scene.access(task).reads or name in scene.final
     if is_read and not is_seen and failure.location and failure.during == "node":
@@ -62,10 +70,12 @@ def _items(scene: Scene, step: Step, task: Task, failure: Failure) -> Iterator[F
             value = [*value, *_added(task, key)] if isinstance(value, list) else value
         if not (reads and isinstance(value, list)) or task.sent:
             continue
-        where = step, key, _culprit(task, failure)
+        where = step, key, _failed_function(task, failure)
         if not value and failure.type == "IndexError" and key in _line(failure):
             yield finding("unset-key.empty", *where)
-        for item in (item for item in value[::-1] if is_message(item) and blames(failure, item)):
+        for item in (
+            item for item in value[::-1] if is_message(item) and names_type_of(failure, item)
+        ):
             words: Words = {"value": brief(item)}
             if failure.keys == ("tool_calls",):
                 yield finding("wrong-type.not-from-the-model", *where, **words)
@@ -76,7 +86,7 @@ def _items(scene: Scene, step: Step, task: Task, failure: Failure) -> Iterator[F
 
 def _added(task: Task, key: str) -> list[object]:
     values = [write.value for write in task.writes if write.key == key]
-    return [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return [item for value in values for item in as_list(value)]
 
 
 def _conversation(scene: Scene, step: Step, task: Task, failure: Failure) -> Iterator[Finding]:
@@ -92,7 +102,7 @@ def _tool_input(scene: Scene, step: Step, task: Task, failure: Failure) -> Itera
     node, line = scene.shape.node(task.node), _line(failure)
     lacking = _NOT_INJECTED.search(failure.message)
     if node and node.tools:
-        name = failure.keys[0] if failure.type == "KeyError" and failure.keys else None
+        name = missing_key(failure)
         # Outside the tool's own code, it failed in filling an `InjectedState` argument.
         is_outside = not failure.location or failure.location.function not in node.tools
         is_read = any(name in use.reads for use in task.tools) or (is_outside and "[" not in line)

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises
 from statelab.diagnosis.items import fields_of, is_empty, is_removal, missing_from
-from statelab.diagnosis.readers import reads_before_any_write, reads_of
-from statelab.diagnosis.scene import Merge, Scene, Words, blames, brief, finding, join_names
+from statelab.diagnosis.readers import first_write, reads_before_any_write, reads_of
+from statelab.diagnosis.scene import Merge, Scene, Words, brief, finding, join_names, names_type_of
 from statelab.recording.model import START, Key, Snapshot
 from statelab.recording.snapshots import kind_of, type_of
 
 _COLLECTIONS = {"list", "dict", "set", "tuple"}
+_MESSAGE_FIELDS = ("content", "text", "tool_calls", "type", "id", "pretty_print")
 
 
 @advises("broken-reducer", "04_reducer_patterns")
@@ -22,7 +23,9 @@ def broken_reducer(scene: Scene) -> Iterator[Finding]:
         )
         starts_unset = key.name not in scene.recording.initial
         writers = [(step, task) for step in steps for task, _ in step.writes_to(key.name)]
-        for step, task in writers[starts_unset:][:1]:
+        if starts_unset:
+            writers = writers[1:]  # the first write is stored without the reducer
+        for step, task in writers[:1]:
             if key.reducer_fault == "returns-none" or not starts_unset:  # else: it is set once
                 entry = f"broken-reducer.{key.reducer_fault}"
                 yield finding(entry, step, key.name, [task.node], **words)
@@ -48,13 +51,19 @@ def skipped_reducer(scene: Scene) -> Iterator[Finding]:
     for key in scene.shape.keys:
         if not key.reducer or key.name in scene.recording.initial:
             continue
-        step = next((s for s in scene.recording.steps if s.writes_to(key.name)), None)
+        step = first_write(scene, key.name)
         for task, write in step.writes_to(key.name)[:1] if step else ():
             is_raw_chat = key.reducer == "add_messages" and _is_raw(write.value)
             failed = is_raw_chat and any(
-                blames(failure, item) for _, _, failure in scene.failures() for item in write.value
+                names_type_of(failure, item)
+                for _, _, failure in scene.failures()
+                for item in write.value
             )
-            if step and not write.overwrite and (failed or _misfit(key, write.value) is not None):
+            if (
+                step
+                and not write.overwrite
+                and (failed or _mistyped_value(key, write.value) is not None)
+            ):
                 words: Words = {"reducer": key.reducer, "value": brief(write.value)}
                 yield finding("skipped-reducer", step, key.name, [task.node], **words)
 
@@ -63,7 +72,7 @@ def _is_raw(value: Snapshot) -> bool:
     return isinstance(value, list) and any(kind_of(item) != "message" for item in value)
 
 
-def _misfit(key: Key, value: Snapshot, start: int = 0) -> list[Snapshot] | None:
+def _mistyped_value(key: Key, value: Snapshot, start: int = 0) -> list[Snapshot] | None:
     """The value, or its first item from `start` on, if it is of a kind that the type rules out."""
     if _is_ruled_out(value, key.kinds):
         return [value]
@@ -88,15 +97,15 @@ def wrong_type(scene: Scene) -> Iterator[Finding]:
             continue
         grew = isinstance(merge.old, list) and isinstance(new, list) and len(new) > len(merge.old)
         start = len(merge.old) if grew and key.reducer else 0
-        misfit = _misfit(key, new, start) or _nested_by_reducer(merge)
-        if misfit and (merge.is_alone or _brought(merge, misfit[0])):
-            if not scene.shape.validates or kind_of(misfit[0]) == "opaque":
-                yield _wrong_type(scene, merge, misfit[0])
+        mistyped = _mistyped_value(key, new, start) or _nested_by_reducer(merge)
+        if mistyped and (merge.is_alone or _wrote_item(merge, mistyped[0])):
+            if not scene.shape.validates or kind_of(mistyped[0]) == "opaque":
+                yield _wrong_type(scene, merge, mistyped[0])
         else:
-            yield from _tripped_a_reader(scene, merge, start)
+            yield from _crashed_a_reader(scene, merge, start)
 
 
-def _brought(merge: Merge, item: Snapshot) -> bool:
+def _wrote_item(merge: Merge, item: Snapshot) -> bool:
     return item == merge.value or (isinstance(merge.value, list) and item in merge.value)
 
 
@@ -109,18 +118,18 @@ def _nested_by_reducer(merge: Merge) -> list[Snapshot] | None:
     return [value] if is_flat and merge.new == [*old, value] else None
 
 
-def _wrong_type(scene: Scene, merge: Merge, misfit: Snapshot) -> Finding:
-    key, kind = merge.key, kind_of(misfit)
-    is_item = misfit is not merge.new
+def _wrong_type(scene: Scene, merge: Merge, mistyped: Snapshot) -> Finding:
+    key, kind = merge.key, kind_of(mistyped)
+    is_item = mistyped is not merge.new
     allowed = set(key.item_kinds if is_item else key.kinds)
     reads = [r for r in reads_of(scene, key.name) if r.follows(merge.step)]
-    failed = any(read.task.error and blames(read.task.error, misfit) for read in reads)
+    failed = any(read.task.error and names_type_of(read.task.error, mistyped) for read in reads)
     decides = any(r.is_sure and (r.is_router or key.name in r.access.compares) for r in reads)
     entry, certain = "wrong-type.item" if is_item else "wrong-type", failed
     if kind == "opaque":
         entry, certain = "wrong-type.unfinished", True
     elif is_item and kind == "list":
-        entry, certain = "wrong-type.nested" if misfit == merge.value else entry, True
+        entry, certain = "wrong-type.nested" if mistyped == merge.value else entry, True
     elif is_item and "message" in allowed:
         entry = "wrong-type.not-a-message"
     elif is_item and kind == "message":
@@ -130,34 +139,37 @@ def _wrong_type(scene: Scene, merge: Merge, misfit: Snapshot) -> Finding:
         # Loose annotations are common, so it takes a use of the value to make one a mistake.
         is_single = not allowed & {*_COLLECTIONS, "object"}
         certain |= decides and is_single
-        certain |= is_single and any(child.final_state() == misfit for child in merge.task.children)
+        certain |= is_single and any(
+            child.final_state() == mistyped for child in merge.task.children
+        )
         certain |= is_single and kind in ("tuple", "message") and merge.task.node != START
-    words: Words = {"value": brief(misfit), "type": type_of(misfit), "needed": key.type}
+    words: Words = {"value": brief(mistyped), "type": type_of(mistyped), "needed": key.type}
     return merge.finding(entry, certain=certain, reducer=key.reducer, **words)
 
 
-def _tripped_a_reader(scene: Scene, merge: Merge, start: int) -> Iterator[Finding]:
+def _crashed_a_reader(scene: Scene, merge: Merge, start: int) -> Iterator[Finding]:
     """The declared type allows it, or says nothing, but the run failed on this very value."""
     key = merge.key
     for step, task, failure in scene.failures():
-        if task is None or step.number <= merge.step.number - (failure.during == "router"):
+        # A router sees the writes of its own step.
+        first_to_see = merge.step.number if failure.during == "router" else merge.step.number + 1
+        if task is None or step.number < first_to_see:
             continue
         if scene.final.get(key.name) != merge.new or not isinstance(merge.new, list | None):
             continue
         if not any(r.task is task and r.is_sure for r in reads_of(scene, key.name)):
             continue
-        wants_message = failure.keys[:1] in [(name,) for name in _MESSAGE_FIELDS]
+        wants_message = bool(failure.keys) and failure.keys[0] in _MESSAGE_FIELDS
         odd = [
-            i for i in (merge.new or [])[start:] if kind_of(i) != "message" and blames(failure, i)
+            i
+            for i in (merge.new or [])[start:]
+            if kind_of(i) != "message" and names_type_of(failure, i)
         ]
         if wants_message and odd and key.reducer != "add_messages":
             words: Words = {"value": brief(odd[-1]), "type": type_of(odd[-1])}
             yield merge.finding("wrong-type.not-a-message", **words)
-        elif merge.new is None and merge.old and blames(failure, None) and not key.reducer:
+        elif merge.new is None and merge.old and names_type_of(failure, None) and not key.reducer:
             yield merge.finding("overwritten.none", old=brief(merge.old))
-
-
-_MESSAGE_FIELDS = ("content", "text", "tool_calls", "type", "id", "pretty_print")
 
 
 @advises("ignored-reducer")
@@ -221,7 +233,12 @@ def failed_on_none(scene: Scene) -> Iterator[Finding]:
     """The reducer raised on an old value of None, which the write is not to blame for."""
     for step, _, failure in scene.failures():
         key = scene.shape.key(failure.keys[0]) if failure.during == "merge" else None
-        if key and key.reducer and scene.final.get(key.name, ...) is None and blames(failure, None):
+        if (
+            key
+            and key.reducer
+            and scene.final.get(key.name, ...) is None
+            and names_type_of(failure, None)
+        ):
             for merge in scene.writes_to(key.name)[-1:]:
                 if merge.value is None:
                     where = step, key.name, [merge.task.node]

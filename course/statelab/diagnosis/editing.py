@@ -11,7 +11,7 @@ from statelab.recording.model import START, Snapshot
 
 
 @advises("lost-edit", "10_checkpoints")
-def behind_the_thread(scene: Scene) -> Iterator[Finding]:
+def old_checkpoint_given(scene: Scene) -> Iterator[Finding]:
     """A config that names a checkpoint goes on from there, without anything that came later."""
     arrival, first = scene.recording.arrival, scene.recording.steps[0]
     if arrival is None or scene.parent:
@@ -56,9 +56,8 @@ def _written_over(scene: Scene, edit: Merge) -> Iterator[Finding]:
     reads = [read for read in reads_of(scene, name) if not read.follows(later[0].step)]
     if not reads:
         words: Words = {"value": brief(edit.value), "new": brief(later[0].new)}
-        moves_on = (
-            sum(name in node.access.writes for node in scene.shape.nodes) > 1
-        )  # as a status does
+        # Several nodes write a key such as a status, and each is meant to replace it.
+        moves_on = sum(name in node.access.writes for node in scene.shape.nodes) > 1
         certain = later[0].new == edit.old or not (is_routed_by or moves_on)
         yield later[0].finding("lost-edit", certain=certain, **words)
 
@@ -86,7 +85,7 @@ def _is_much_alike(first: Snapshot, second: Snapshot) -> bool:
 
 
 @advises("lost-edit")
-def edit_changed_course(scene: Scene) -> Iterator[Finding]:
+def edit_skipped_a_node(scene: Scene) -> Iterator[Finding]:
     """An edit counts as some node's write, and the thread goes on along that node's edges."""
     recording, arrival = scene.recording, scene.recording.arrival
     if not (arrival and arrival.edits and recording.resumed):

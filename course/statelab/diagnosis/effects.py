@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises
 from statelab.diagnosis.items import (
-    CLEARING,
-    LOGS,
-    RESETTING,
-    SHORTENING,
+    CLEARING_WORDS,
+    LOG_WORDS,
+    RESETTING_WORDS,
+    SHORTENING_WORDS,
+    as_list,
     id_of,
     is_empty,
     is_message,
@@ -48,7 +49,7 @@ def _words(merge: Merge) -> Words:
 
 
 def _removal_stored(merge: Merge) -> Iterator[Finding]:
-    written = merge.write.value if isinstance(merge.write.value, list) else [merge.write.value]
+    written = as_list(merge.write.value)
     held = merge.new if isinstance(merge.new, list) else []
     if any(map(is_removal, written)) and any(map(is_removal, held)):
         yield merge.finding("not-trimmed.removal-stored")
@@ -69,11 +70,11 @@ def _cleared_nothing(scene: Scene, merge: Merge) -> Iterator[Finding]:
     always = key in access.constants and not merge.task.sent and merge.value is not None
     if node == EDITOR:
         certain = True
-    elif has_word(node, CLEARING):
+    elif has_word(node, CLEARING_WORDS):
         certain = _is_meant_to_clear(scene, merge)
     elif node == START:
         certain = scene.parent is None and bool(later) and merge.value is not None
-        certain &= not (is_chat or has_word(key, LOGS))
+        certain &= not (is_chat or has_word(key, LOG_WORDS))
     elif kind_of(merge.value) == "number":  # a step may well cost nothing
         certain = always and bool(routers)
     else:
@@ -92,7 +93,7 @@ def _is_meant_to_clear(scene: Scene, merge: Merge) -> bool:
     # The source doesn't show all that it writes, as with a middleware's hook.
     may_list_removals = isinstance(merge.value, list | dict) and not _is_operator(merge)
     is_always_empty = all(is_empty(m.value) for m in scene.writes_to(key) if m.task.node == node)
-    return has_word(node, RESETTING) and is_always_empty and not may_list_removals
+    return has_word(node, RESETTING_WORDS) and is_always_empty and not may_list_removals
 
 
 def _is_operator(merge: Merge) -> bool:
@@ -108,7 +109,9 @@ def _removed_nothing(scene: Scene, merge: Merge) -> Iterator[Finding]:
     access = scene.access(merge.task)
     reads = merge.key.name in access.reads
     may_read = reads or not access.reads_listed
-    says_so = node == EDITOR or (may_read and has_word(node, f"{SHORTENING} {CLEARING} summar"))
+    says_so = node == EDITOR or (
+        may_read and has_word(node, f"{SHORTENING_WORDS} {CLEARING_WORDS} summar")
+    )
     if is_record(old) and is_record(value):
         is_part = len(value) < len(old) and all(old.get(k, ...) == v for k, v in value.items())
         if is_part and merge.new == old:

@@ -1,14 +1,14 @@
-"""What a recording can't show, in words, and which findings it therefore can't support."""
+"""What a recording lacks: the notices that say so, and the findings that it can't prove."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from statelab.diagnosis.finding import Finding
-from statelab.diagnosis.scene import Scene, join_names
+from statelab.diagnosis.scene import Scene, escape_backticks, join_names
 from statelab.locale import say
 from statelab.recording.model import Recording
 
-_IN_THE_STATE = tuple(
+_CONVERSATION_ENTRIES = tuple(
     f"broken-conversation.{flaw}"
     for flaw in (
         "orphan",
@@ -20,7 +20,7 @@ _IN_THE_STATE = tuple(
     )
 )
 # A checkpoint gives a tuple back as a list, and some objects as dicts.
-_OF_A_TYPE = ("wrong-type", "wrong-type.item", "wrong-type.nested", "wrong-shape.dict-for-model")
+_TYPE_ENTRIES = ("wrong-type", "wrong-type.item", "wrong-type.nested", "wrong-shape.dict-for-model")
 
 
 def gaps_in(*recordings: Recording) -> list[str]:
@@ -31,7 +31,7 @@ def gaps_in(*recordings: Recording) -> list[str]:
     unread = [t.node for part in parts for step in part.steps for t in step.tasks if t.unread]
     if unread:
         gaps.append(say("runs.gaps.unread", nodes=join_names(dict.fromkeys(unread))))
-    if names := sorted({name.replace("`", "ˋ") for part in parts for name in part.hidden}):
+    if names := sorted({escape_backticks(name) for part in parts for name in part.hidden}):
         gaps.append(say("runs.gaps.hidden", names=join_names(names)))
     return gaps
 
@@ -42,8 +42,8 @@ def _with_subgraphs(recording: Recording) -> Iterator[Recording]:
         yield from _with_subgraphs(child)
 
 
-def supported(scene: Scene, findings: Iterable[Finding]) -> Iterator[Finding]:
-    """Of a stored run's findings, those that its checkpoints can't prove become doubts."""
+def limit_to_evidence(scene: Scene, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """For a stored run, turn the findings that its checkpoints can't prove into doubts."""
     recording = scene.recording
     for finding in findings:
         key = scene.shape.key(finding.key or "")
@@ -51,6 +51,6 @@ def supported(scene: Scene, findings: Iterable[Finding]) -> Iterator[Finding]:
             yield finding
         elif key is None or key.lifetime != "run":
             # A node may have mended the conversation on its way to the model.
-            is_unsure = finding._entry in _IN_THE_STATE and recording.error is None
-            is_unsure |= finding._entry in _OF_A_TYPE
+            is_unsure = finding._entry in _CONVERSATION_ENTRIES and recording.error is None
+            is_unsure |= finding._entry in _TYPE_ENTRIES
             yield replace(finding, _certain=finding._certain and not is_unsure)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
 from statelab.diagnosis.finding import Finding, finds, rules_in
-from statelab.diagnosis.items import CLEARING, is_message, is_own_reducer, is_record
+from statelab.diagnosis.items import CLEARING_WORDS, is_custom_reducer, is_message, is_record
 from statelab.diagnosis.scene import Merge, Scene, Words, brief, finding, has_word
 from statelab.recording.model import START, Recording, Snapshot
 from statelab.recording.snapshots import tag_of
@@ -93,7 +93,7 @@ def _not_shortened(miss: Miss, merges: list[Merge]) -> Iterator[Finding]:
 def _not_zeroed(miss: Miss, merges: list[Merge]) -> Iterator[Finding]:
     for merge in filter(_adds_zero, merges):
         final = merges[-1].new
-        is_reset = has_word(merge.task.node, CLEARING) and type(final) in (int, float)
+        is_reset = has_word(merge.task.node, CLEARING_WORDS) and type(final) in (int, float)
         if is_reset and miss.is_expected(final - merge.old):
             yield _finding_at("not-cleared", merge, value=brief(merge.value))
 
@@ -119,7 +119,7 @@ def _left_over(miss: Miss, merges: list[Merge]) -> Iterator[Finding]:
     if stale and _outlives_a_turn(miss, merges, stale):
         entry = "left-over.part"
         words["stale"] = brief(dict(stale) if is_record(old) else stale)
-    elif stale and merges and is_own_reducer(merges[0].key.reducer):
+    elif stale and merges and is_custom_reducer(merges[0].key.reducer):
         entry, words["reducer"] = "left-over.reducer", merges[0].key.reducer
     yield finding(entry, recording.steps[0], key, [START], certain=False, **words)
 

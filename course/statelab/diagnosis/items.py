@@ -4,16 +4,20 @@ from statelab.recording.model import Snapshot
 from statelab.recording.snapshots import tag_of
 
 # How the names of nodes start that are there to empty a key, or to make it shorter.
-CLEARING = "reset clear clean wipe flush forget purge empty restart drain"
-RESETTING = "reset clear wipe empty restart"  # those of them that mean all of it
-SHORTENING = "trim filter prune dedup rerank truncat compact remove delete drop window sort shorten"
-REPLYING = "agent assistant bot chat llm model reply respond answer generate"
-EDITING = "edit correct fix redact mask censor moderat revis rewrit replac amend updat translat"
-LOGS = "history log memor event audit"  # and those of keys that are meant only to grow
+CLEARING_WORDS = "reset clear clean wipe flush forget purge empty restart drain"
+RESETTING_WORDS = "reset clear wipe empty restart"  # those of them that mean all of it
+SHORTENING_WORDS = (
+    "trim filter prune dedup rerank truncat compact remove delete drop window sort shorten"
+)
+REPLYING_WORDS = "agent assistant bot chat llm model reply respond answer generate"
+EDITING_WORDS = (
+    "edit correct fix redact mask censor moderat revis rewrit replac amend updat translat"
+)
+LOG_WORDS = "history log memor event audit"  # and those of keys that are meant only to grow
 
 
-def is_own_reducer(name: str | None) -> bool:
-    """Whether it may be meant to drop old items by itself, as no ready-made reducer is."""
+def is_custom_reducer(name: str | None) -> bool:
+    """Whether the user wrote it. Unlike a ready-made one, it may be meant to drop old items."""
     return name is not None and name != "add_messages" and not name.startswith("operator.")
 
 
@@ -42,11 +46,16 @@ def id_of(item: Snapshot) -> str | int | None:
     return found if isinstance(found, str | int) else None
 
 
-def wording_of(item: Snapshot) -> Snapshot:
+def without_metadata(item: Snapshot) -> Snapshot:
     """A message without what is added on its way into the state, such as its id."""
     if is_message(item):
         return [item["role"], item["content"], item.get("tool_calls"), item.get("tool_call_id")]
     return item
+
+
+def as_list(value: Snapshot) -> list[Snapshot]:
+    """A write's items. A reducer such as `add_messages` takes one item without a list too."""
+    return value if isinstance(value, list) else [value]
 
 
 def repeats_of(old: Snapshot, items: list[Snapshot]) -> list[Snapshot]:
@@ -57,8 +66,8 @@ def repeats_of(old: Snapshot, items: list[Snapshot]) -> list[Snapshot]:
 def missing_from(new: Snapshot, value: Snapshot) -> list[Snapshot]:
     """The items of a list or a set, or the entries of a dict, that `new` lacks."""
     if isinstance(value, list) and isinstance(new, list):
-        held = [wording_of(item) for item in new]
-        return [item for item in value if wording_of(item) not in held]
+        held = [without_metadata(item) for item in new]
+        return [item for item in value if without_metadata(item) not in held]
     if tag_of(value) == tag_of(new) == "set":
         return [item for item in value["items"] if item not in new["items"]]
     if is_record(value) and is_record(new):

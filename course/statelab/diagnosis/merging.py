@@ -107,14 +107,14 @@ def lost_history(scene: Scene) -> Iterator[Finding]:
         if not (old and new and isinstance(old, list) and isinstance(new, list)):
             continue
         name = key.name.casefold()
-        chat = _is_message(old[0])
+        chat = _looks_like_message(old[0])
         named = name == "messages" or (chat and any(word in name for word in _CONVERSATION_WORDS))
         if (chat or named) and not any(item in old for item in new):
             variant = "lost-history.input" if merge.task.node == START else "lost-history"
             yield merge.finding(variant, certain=named, old=brief(old))
 
 
-def _is_message(item: Snapshot) -> bool:
+def _looks_like_message(item: Snapshot) -> bool:
     if tag_of(item) == "tuple":
         return item["items"][:1] in (["user"], ["human"], ["ai"], ["assistant"], ["system"])
     return isinstance(item, dict) and "role" in item and "content" in item

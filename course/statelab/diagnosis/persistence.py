@@ -8,7 +8,7 @@ from statelab.diagnosis.scene import Scene, Words, brief, finding
 from statelab.recording.model import Alteration
 
 # Most code works on what these come back as.
-_MILD = {("tuple", "list"), ("OrderedDict", "dict"), ("frozenset", "set")}
+_HARMLESS_CONVERSIONS = {("tuple", "list"), ("OrderedDict", "dict"), ("frozenset", "set")}
 
 
 @finds("no-checkpointer", "10_checkpoints")
@@ -51,7 +51,7 @@ def unserializable_beside_the_state(scene: Scene) -> Iterator[Finding]:
 
 
 @advises("no-checkpointer")
-def paused_for_good(scene: Scene) -> Iterator[Finding]:
+def paused_without_checkpointer(scene: Scene) -> Iterator[Finding]:
     recording = scene.recording
     if scene.parent or recording.checkpointed or recording.thread is not None:
         return
@@ -69,15 +69,15 @@ def changed_by_checkpoint(scene: Scene) -> Iterator[Finding]:
         reads = [read for read in reads_of(scene, change.key) if read.is_sure]
         failed = any(read.task.error for read in reads)
         compared = any(change.key in read.access.compares for read in reads)
-        certain = failed or compared or (bool(reads) and _matters(scene, change))
+        certain = failed or compared or (bool(reads) and _is_harmful(scene, change))
         yield _alteration(scene, change, "restored", certain)
     for change in recording.altered:
-        yield _alteration(scene, change, "stored", _matters(scene, change))
+        yield _alteration(scene, change, "stored", _is_harmful(scene, change))
 
 
-def _matters(scene: Scene, change: Alteration) -> bool:
+def _is_harmful(scene: Scene, change: Alteration) -> bool:
     key = scene.shape.key(change.key)
-    if (change.stored, change.restored) in _MILD or change.is_equal or key is None:
+    if (change.stored, change.restored) in _HARMLESS_CONVERSIONS or change.is_equal or key is None:
         return False
     # Pydantic makes the declared class of a dict again, on the way into each node.
     return not (scene.shape.validates and change.restored == "dict" and change.stored in key.type)

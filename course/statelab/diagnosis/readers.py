@@ -18,7 +18,9 @@ class Read:
 
     def follows(self, step: Step) -> bool:
         """Whether it sees that step's writes. A router sees those of its own node."""
-        return self.step.number + self.is_router > step.number
+        if self.is_router:
+            return self.step.number >= step.number
+        return self.step.number > step.number
 
 
 def reads_of(scene: Scene, key: str) -> Iterator[Read]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises
-from statelab.diagnosis.items import is_empty, is_message, is_own_reducer, is_record
+from statelab.diagnosis.items import is_custom_reducer, is_empty, is_message, is_record
 from statelab.diagnosis.readers import has_expired, reads_before_any_write, reads_of
 from statelab.diagnosis.scene import (
     Scene,
@@ -18,12 +18,12 @@ from statelab.diagnosis.scene import (
 from statelab.recording.model import ROOT_KEY, START, Key
 
 # How the names of keys start that belong to one turn of a thread, not to the conversation.
-_OF_ONE_TURN = (
+_PER_TURN_WORDS = (
     "retry retries attempt tries iteration loop revision error fail done finish complete approv "
     "valid answer result response verdict decision route next"
 )
-_OUTCOMES = ("answer", "response", "result", "verdict", "error")
-_GATHERED = "result doc context source chunk finding section summaries output error"
+_OUTCOME_WORDS = ("answer", "response", "result", "verdict", "error")
+_GATHERED_WORDS = "result doc context source chunk finding section summaries output error"
 
 
 @advises("unset-key")
@@ -112,7 +112,7 @@ def left_over(scene: Scene) -> Iterator[Finding]:
             verdict = _still_used(scene, key)
         if verdict is not None:
             where = recording.steps[0], key.name, [START]
-            may_drop = is_own_reducer(key.reducer) and isinstance(old, list | dict)
+            may_drop = is_custom_reducer(key.reducer) and isinstance(old, list | dict)
             entry = "left-over.reducer" if may_drop else "left-over"
             yield finding(entry, *where, certain=verdict, old=brief(old), reducer=key.reducer)
 
@@ -126,14 +126,14 @@ def _still_used(scene: Scene, key: Key) -> bool | None:
     is_result = any(key.name in node.access.writes for node in scene.shape.nodes)
     if key.name == "structured_response":  # an agent's, which its library writes
         return not merges
-    if not (is_result and has_word(key.name, _OF_ONE_TURN)) or has_word(
+    if not (is_result and has_word(key.name, _PER_TURN_WORDS)) or has_word(
         key.name, "last prev total"
     ):
         return False
     if any(key.name in read.access.builds_on for read in reads):
         return _ends_a_loop(scene, key)
     if not reads:  # the caller gets the last turn's outcome as this one's
-        return words_of(key.name)[-1] in _OUTCOMES
+        return words_of(key.name)[-1] in _OUTCOME_WORDS
     # A router at START is there to look at where the thread stands.
     return any(read.is_router and read.task.node != START for read in reads)
 
@@ -149,10 +149,10 @@ def _still_counted(scene: Scene, key: Key) -> bool | None:
             return None
         is_read = any(read.is_sure for read in reads_of(scene, key.name))
         is_gathered = any(m.task.sent for m in merges) or (
-            has_word(key.name, _GATHERED) and any(m.task.node != START for m in merges)
+            has_word(key.name, _GATHERED_WORDS) and any(m.task.node != START for m in merges)
         )
         return is_read and is_gathered and not has_word(key.name, "all history memor past")
-    return has_word(key.name, _OF_ONE_TURN) and _ends_a_loop(scene, key)
+    return has_word(key.name, _PER_TURN_WORDS) and _ends_a_loop(scene, key)
 
 
 def _ends_a_loop(scene: Scene, key: Key) -> bool:

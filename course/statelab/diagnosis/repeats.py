@@ -6,18 +6,18 @@ from itertools import pairwise
 
 from statelab.diagnosis.finding import Finding, advises, finds
 from statelab.diagnosis.items import (
-    LOGS,
-    SHORTENING,
+    LOG_WORDS,
+    SHORTENING_WORDS,
     id_of,
     is_message,
     is_record,
     is_removal,
     repeats_of,
-    wording_of,
+    without_metadata,
 )
 from statelab.diagnosis.scene import EDITOR, Merge, Scene, brief, has_word
 from statelab.locale import say
-from statelab.recording.model import START, Access, Snapshot, Task
+from statelab.recording.model import START, Snapshot, Task
 from statelab.recording.snapshots import tag_of
 
 
@@ -102,15 +102,16 @@ def resent_values(scene: Scene) -> Iterator[Finding]:
                 yield merge.finding("resent-values.input", old=brief(repeated))
             continue
         # A node that writes the same items on each pass is repeating itself, not the state.
-        habit = (task.node, key) in first_writes and first_writes[task.node, key] == merge.value
+        repeats_itself = (task.node, key) in first_writes and first_writes[
+            task.node, key
+        ] == merge.value
         first_writes.setdefault((task.node, key), merge.value)
-        node = scene.shape.node(task.node)
-        access = node.access if node else Access()
+        access = scene.access(task)
         if _is_echo(merge):
             continue
         if not _was_added_again(merge):
             # Messages that are built anew from the old ones get new ids.
-            repeated = _resent_history(merge) if key in access.reads and not habit else []
+            repeated = _resent_history(merge) if key in access.reads and not repeats_itself else []
             if repeated and len(repeated) == len(merge.old) and tag_of(repeated[0]) == "message":
                 yield merge.finding("resent-values", old=brief(repeated))
         elif merge.write.is_old_object or (
@@ -118,7 +119,7 @@ def resent_values(scene: Scene) -> Iterator[Finding]:
         ):
             entry = "resent-values.state" if access.returns_state else "resent-values"
             yield merge.finding(entry, old=brief(merge.old))
-        elif not habit and (key in access.reads or not access.reads_known):
+        elif not repeats_itself and (key in access.reads or not access.reads_known):
             if isinstance(merge.old, int | float):
                 # Any amount looks like a total. Without the source's word, `intentions` decides.
                 if key in access.builds_on:
@@ -140,7 +141,7 @@ def _resent_history(merge: Merge) -> list[Snapshot]:
         if _without_id(earlier) != _without_id(later):
             break
         count += 1
-    # The same input twice is a habit. A history comes with something new after it.
+    # The same input twice is no mistake. A resent history has something new after it.
     return old[:count] if count < len(added) and count >= min(2, len(old)) else []
 
 
@@ -193,9 +194,11 @@ def _given_its_own_output(scene: Scene, merge: Merge) -> Iterator[Finding]:
 def _turn_sent_again(scene: Scene, merge: Merge) -> Iterator[Finding]:
     """The input brings a reply that the thread has, with the message before it."""
     if merge.task.node == START and scene.parent is None:
-        known = set(pairwise(repr(wording_of(item)) for item in merge.old if is_message(item)))
+        known = set(
+            pairwise(repr(without_metadata(item)) for item in merge.old if is_message(item))
+        )
         for pair in pairwise(item for item in merge.new[len(merge.old) :] if is_message(item)):
-            if pair[1]["role"] == "ai" and tuple(repr(wording_of(m)) for m in pair) in known:
+            if pair[1]["role"] == "ai" and tuple(repr(without_metadata(m)) for m in pair) in known:
                 yield merge.finding("resent-values.input", old=brief(list(pair)))
                 return
 
@@ -241,9 +244,11 @@ def _old_items_sent(scene: Scene, merge: Merge) -> Iterator[Finding]:
         # What the node wrote itself on an earlier pass, it may simply have found again.
         earlier = scene.writes_to(merge.key.name)
         own = [m for m in earlier if m.task.node == merge.task.node and m.step is not merge.step]
-        habit = any(m.step.number < merge.step.number and m.value == value for m in own)
-        only_old = len(again) == len(value) and (len(again) > 1 or access.narrows) and not habit
-        says_so = has_word(merge.task.node, SHORTENING)
+        repeats_itself = any(m.step.number < merge.step.number and m.value == value for m in own)
+        only_old = (
+            len(again) == len(value) and (len(again) > 1 or access.narrows) and not repeats_itself
+        )
+        says_so = has_word(merge.task.node, SHORTENING_WORDS)
         inherited = bool(repeats_of(scene.recording.initial.get(merge.key.name), again))
         certain = says_so or (only_old and not (inherited and scene.recording.continued))
         yield merge.finding("resent-values.part", certain=certain, old=brief(again))
@@ -256,10 +261,14 @@ def _copy_added(scene: Scene, merge: Merge) -> Iterator[Finding]:
         return
     by_id = {id_of(item): item for item in merge.old}
     means_to = merge.task.node == EDITOR or merge.key.name in scene.access(merge.task).reads
-    means_to &= not has_word(merge.key.name, LOGS)
+    means_to &= not has_word(merge.key.name, LOG_WORDS)
     for item in added:
         earlier = by_id.get(id_of(item)) if id_of(item) else None
-        if earlier is not None and not is_removal(item) and wording_of(earlier) != wording_of(item):
+        if (
+            earlier is not None
+            and not is_removal(item)
+            and without_metadata(earlier) != without_metadata(item)
+        ):
             entry = "resent-values.same-id" if is_message(item) else "resent-values.same-record"
             words = {"id": brief(id_of(item)), "reducer": merge.key.reducer}
             yield merge.finding(entry, certain=is_message(item) or means_to, **words)

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from statelab.diagnosis.finding import Finding, advises
-from statelab.diagnosis.items import CLEARING, fields_of, is_empty, is_record, missing_from
+from statelab.diagnosis.items import CLEARING_WORDS, fields_of, is_empty, is_record, missing_from
 from statelab.diagnosis.readers import reads_of
-from statelab.diagnosis.scene import EDITOR, Merge, Scene, Words, brief, has_word
+from statelab.diagnosis.scene import EDITOR, Merge, Scene, Words, brief, has_word, missing_key
 from statelab.recording.model import ROOT_KEY, START
 
 # How the names of lists start that a run gathers, and of those that it may also look up afresh.
-_RECORDS = "history log steps trail trace notes events collect findings completed visited"
-_GATHERED = (
-    f"{_RECORDS} results found items values doc source output answer fact error issue aggregate "
-    "data"
+_RECORD_WORDS = "history log steps trail trace notes events collect findings completed visited"
+_GATHERED_WORDS = (
+    f"{_RECORD_WORDS} results found items values doc source output answer fact error "
+    "issue aggregate data"
 )
 # Keys that a thread fills over its turns.
-_LASTING = "profile pref memor history slot cart visit turn"
+_LASTING_WORDS = "profile pref memor history slot cart visit turn"
 
 
 @advises("overwritten")
@@ -45,8 +45,8 @@ def _replaced(scene: Scene, earlier: Merge | None, later: Merge) -> Finding | No
     words: Words = {"old": brief(old)}
     if node == START and is_empty(later.new) and scene.parent is None:
         # A turn's input is also the right place to reset what belongs to one turn.
-        return later.finding("overwritten.input", certain=has_word(key, _LASTING), **words)
-    if not lost or is_empty(later.new) or has_word(node, CLEARING):
+        return later.finding("overwritten.input", certain=has_word(key, _LASTING_WORDS), **words)
+    if not lost or is_empty(later.new) or has_word(node, CLEARING_WORDS):
         by_another = earlier is not None and earlier.task.node not in (START, node)
         return later.finding("overwritten", certain=False, **words) if by_another else None
     entry = "overwritten"
@@ -60,13 +60,13 @@ def _replaced(scene: Scene, earlier: Merge | None, later: Merge) -> Finding | No
         is_part &= not has_word(key, "last latest current")
         if earlier is None and scene.recording.continued and node != EDITOR:
             # The turn that wrote it may have read it.
-            is_part &= has_word(key, f"{_LASTING} user form")
+            is_part &= has_word(key, f"{_LASTING_WORDS} user form")
         if is_blind and is_part and not _was_read(scene, earlier, later, surely=True):
             return later.finding(entry, certain=node != START or scene.parent is None, **words)
     all_lost = isinstance(old, list) and len(lost) == len(old)
     if node in (START, EDITOR) or not all_lost or key == ROOT_KEY:
         return later.finding(entry, certain=False, **words)
-    is_record_of_run = has_word(key, _RECORDS) or key == "results"
+    is_record_of_run = has_word(key, _RECORD_WORDS) or key == "results"
     if earlier is None or earlier.task.node in (START, EDITOR, node):
         # A loop may well want only its last round's list, and a turn its own.
         wanted = is_record_of_run and not has_word(key, "search last latest current")
@@ -75,7 +75,7 @@ def _replaced(scene: Scene, earlier: Merge | None, later: Merge) -> Finding | No
     else:
         is_unread = not _was_read(scene, earlier, later, surely=is_record_of_run)
         is_fallback = node in earlier.task.routed
-        certain = is_unread and has_word(key, _GATHERED) and not is_fallback
+        certain = is_unread and has_word(key, _GATHERED_WORDS) and not is_fallback
     return later.finding(entry, certain=certain, **words)
 
 
@@ -92,7 +92,7 @@ def _entry_missed(scene: Scene, merge: Merge) -> Iterator[Finding]:
     """The run failed for want of an entry that this write took out of a dict."""
     old, new = fields_of(merge.old), fields_of(merge.new)
     for _, task, failure in scene.failures() if old else ():
-        name = failure.keys[0] if failure.type == "KeyError" and failure.keys else None
+        name = missing_key(failure)
         if (
             task
             and name in old

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises
-from statelab.diagnosis.items import REPLYING
+from statelab.diagnosis.items import REPLYING_WORDS
 from statelab.diagnosis.scene import Scene, finding, has_word
 from statelab.recording.conversations import outline_of
 from statelab.recording.model import START
@@ -57,7 +57,7 @@ def reply_lost(scene: Scene) -> Iterator[Finding]:
         for step, task in tasks if is_mute and turns[-1].role == "human" else ():
             if task.prompts and not task.goto:
                 # Some nodes ask a model only for what they then send or store elsewhere.
-                certain = has_word(task.node, REPLYING)
+                certain = has_word(task.node, REPLYING_WORDS)
                 yield finding("lost-write.reply", step, key, [task.node], certain=certain)
 
 

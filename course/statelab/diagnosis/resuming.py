@@ -4,12 +4,20 @@ from collections.abc import Iterator
 
 from statelab.diagnosis.finding import Finding, advises
 from statelab.diagnosis.items import is_record
-from statelab.diagnosis.scene import Scene, Words, blames, brief, finding, join_names
+from statelab.diagnosis.scene import (
+    Scene,
+    Words,
+    brief,
+    finding,
+    join_names,
+    missing_key,
+    names_type_of,
+)
 from statelab.recording.conversations import flaws_in, outline_of
 from statelab.recording.model import START, Arrival, Recording, Rerun, Snapshot, Step, Task
 from statelab.recording.snapshots import leaves
 
-_NO = ("no", "n", "reject", "rejected", "deny", "denied", "cancel")
+_NO_WORDS = ("no", "n", "reject", "rejected", "deny", "denied", "cancel")
 
 # LangGraph's own refusals, by a part of their message.
 _REFUSALS = {
@@ -153,9 +161,9 @@ def answer_misused(scene: Scene) -> Iterator[Finding]:
     for answer in scene.recording.resume:
         words: Words = {"answer": brief(answer)}
         for step, task, failure in scene.failures():
-            name = failure.keys[0] if failure.type == "KeyError" and failure.keys else None
+            name = missing_key(failure)
             lacks = is_record(answer) and name and name not in answer and not scene.shape.key(name)
-            is_refused = blames(failure, answer) or "decision" in failure.message
+            is_refused = names_type_of(failure, answer) or "decision" in failure.message
             if task and task.rerun and failure.during == "node" and (lacks or is_refused):
                 yield finding("not-resumed.wrong-answer", step, None, [task.node], **words)
         for step, task in scene.tasks():
@@ -184,7 +192,7 @@ def breakpoint_not_passed_again(scene: Scene) -> Iterator[Finding]:
 
 def _only_says_go_on(answer: Snapshot) -> bool:
     if isinstance(answer, str):
-        return answer.casefold() not in _NO and len(answer.split()) < 3
+        return answer.casefold() not in _NO_WORDS and len(answer.split()) < 3
     return all(map(_only_says_go_on, answer.values())) if is_record(answer) else answer is not False
 
 
@@ -202,7 +210,10 @@ def _ran_again(scene: Scene, step: Step, task: Task, rerun: Rerun) -> Iterator[F
         then, now = rerun.questions
         words: Words = {"then": brief(then), "now": brief(now)}
         yield finding(
-            "repeated-work.question", *where, certain=_matters(scene, task, then, now), **words
+            "repeated-work.question",
+            *where,
+            certain=_changed_question_matters(scene, task, then, now),
+            **words,
         )
     if rerun.repeated:
         yield finding("repeated-work", *where, names=join_names(rerun.repeated))
@@ -218,7 +229,7 @@ def _ran_again(scene: Scene, step: Step, task: Task, rerun: Rerun) -> Iterator[F
                 yield finding("repeated-work.subgraph", *where, again=join_names(again))
 
 
-def _matters(scene: Scene, task: Task, then: Snapshot, now: Snapshot) -> bool:
+def _changed_question_matters(scene: Scene, task: Task, then: Snapshot, now: Snapshot) -> bool:
     """Not if the caller's own edit changed the question, or what is new in it isn't kept."""
     arrival = scene.recording.arrival
     if scene.recording.steps[0].tasks or (arrival and arrival.edits):

@@ -1,4 +1,4 @@
-"""What a rule looks at, and how it words what it finds."""
+"""`Scene`, the view of a recording that each rule gets, and functions that word a finding."""
 
 import difflib
 import re
@@ -27,7 +27,7 @@ from statelab.recording.model import (
 from statelab.recording.snapshots import show, type_of
 
 EDITOR = "update_state"  # the writer of an edit
-SAMPLED = 40
+MAX_APPENDS_AT_EACH_END = 40
 
 
 @dataclass(frozen=True)
@@ -96,12 +96,17 @@ class Scene:
         """
         found = list(self._edits())
         counts: Counter[tuple[str, str]] = Counter()
-        late = len(self.recording.steps) - SAMPLED
+        late = len(self.recording.steps) - MAX_APPENDS_AT_EACH_END
         for merge in self.merges():
             name, step = merge.key.name, merge.step
             appends = any(c.key == name and c.kind == "append" for c in step.changes)
-            counts[merge.task.node, name] += appends
-            if not appends or counts[merge.task.node, name] <= SAMPLED or step.number >= late:
+            if appends:
+                counts[merge.task.node, name] += 1
+            if (
+                not appends
+                or counts[merge.task.node, name] <= MAX_APPENDS_AT_EACH_END
+                or step.number >= late
+            ):
                 states = _only(name, merge.before), _only(name, merge.after)
                 found.append(Merge(step, merge.task, merge.write, merge.key, *states))
         return found
@@ -178,13 +183,18 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).casefold())
 
 
-def namesake(name: str, candidates: Sequence[str]) -> str | None:
+def similar_name(name: str, candidates: Sequence[str]) -> str | None:
     """The candidate that names the same thing, as `user_query` and `query` do."""
     alike = (other for other in candidates if words_of(other)[-1:] == words_of(name)[-1:])
     return closest_name(name, candidates, cutoff=0.8) or next(alike, None)
 
 
-def blames(failure: Failure, value: Snapshot) -> bool:
+def missing_key(failure: Failure) -> str | None:
+    """The key that a `KeyError` names. None for any other error."""
+    return failure.keys[0] if failure.type == "KeyError" and failure.keys else None
+
+
+def names_type_of(failure: Failure, value: Snapshot) -> bool:
     """Whether the error names the value's type, as Python does for an operation that it lacks."""
     name = type_of(value) if value is not None else "NoneType"
     quoted = (f"'{name}'", f'"{name}"', f"{name} found", f"not {name}", f"{name} indices")
@@ -237,12 +247,16 @@ def join_names(names: Iterable[str]) -> str:
 
 
 def brief(snapshot: Snapshot) -> str:
-    # A backtick in the user's value would end the code span that it is put in.
-    return show(snapshot, 80).replace("`", "ˋ")
+    return escape_backticks(show(snapshot, 80))
+
+
+def escape_backticks(text: str) -> str:
+    """A backtick in the user's text would end the code span that it is put in."""
+    return text.replace("`", "ˋ")
 
 
 def closest_name(name: str, candidates: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The candidate that `name` is most likely a slip for."""
+    """The candidate that `name` is most likely a typo of."""
     by_folded = {node_label(candidate).casefold(): candidate for candidate in candidates}
     close = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)
     return by_folded[close[0]] if close else None

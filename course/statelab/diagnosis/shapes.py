@@ -61,7 +61,7 @@ def _stored_wrapper(merge: Merge) -> Iterator[Finding]:
         merge.write.overwrite
         and type_of(merge.new) in ("Overwrite", "dict")
         and merge.new != merge.value
-        and len(merge.step.writes_to(key.name)) == 1
+        and merge.is_alone
     ):
         entry = "wrong-shape.overwrite-unset" if key.reducer else "wrong-shape.overwrite"
         yield merge.finding(entry)

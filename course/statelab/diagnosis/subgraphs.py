@@ -1,4 +1,4 @@
-"""A subgraph's own life: what it remembers between calls, and how it pauses or is left."""
+"""Mistakes in what a subgraph remembers between calls, and in how it pauses or hands off."""
 
 from collections.abc import Iterator
 

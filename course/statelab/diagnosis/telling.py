@@ -43,7 +43,7 @@ _LEADS_TO = {
     "left-over": "not-cleared",
 }
 # The same, whatever key the outcome concerns.
-_LEADS_ANYWHERE = {
+_LEADS_TO_FOR_ANY_KEY = {
     "not-cleared.loop": "endless-loop",
     "overwritten.root": "unset-key",
     "edge-and-router": "endless-loop repeated-join",
@@ -66,11 +66,18 @@ def tell_once(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     causes = [_cause_of(index, ordered) for index in range(len(ordered))]
     groups: dict[int, list[Finding]] = {}
     for index, finding in enumerate(ordered):
-        seen = {root := index}
-        while (cause := causes[root]) is not None and cause not in seen:
-            seen.add(root := cause)
-        groups.setdefault(root if cause is None else min(seen), []).append(finding)
-    return tuple(_together(ordered[root], groups[root]) for root in sorted(groups))
+        groups.setdefault(_root_cause(index, causes), []).append(finding)
+    return tuple(_merge_group(ordered[root], groups[root]) for root in sorted(groups))
+
+
+def _root_cause(index: int, causes: list[int | None]) -> int:
+    """The end of the chain of causes. If the chain has a cycle, its earliest finding."""
+    chain = [index]
+    while (cause := causes[chain[-1]]) is not None:
+        if cause in chain:
+            return min(chain)
+        chain.append(cause)
+    return chain[-1]
 
 
 def _cause_of(index: int, findings: list[Finding]) -> int | None:
@@ -90,7 +97,7 @@ def _cause_of(index: int, findings: list[Finding]) -> int | None:
 
 def _leads_to(cause: Finding, effect: Finding) -> bool:
     same_key = cause.key is not None and cause.key == effect.key
-    tables = (_LEADS_TO, _LEADS_ANYWHERE) if same_key else (_LEADS_ANYWHERE,)
+    tables = (_LEADS_TO, _LEADS_TO_FOR_ANY_KEY) if same_key else (_LEADS_TO_FOR_ANY_KEY,)
     names = {cause.code, cause._entry}
     outcomes = {word for table in tables for name in names for word in table.get(name, "").split()}
     return bool(outcomes & {effect.code, effect._entry})
@@ -108,7 +115,7 @@ def _is_alike(first: Finding, second: Finding) -> bool:
     return is_general and first.nodes == second.nodes
 
 
-def _together(told: Finding, group: list[Finding]) -> Finding:
+def _merge_group(told: Finding, group: list[Finding]) -> Finding:
     if len(group) == 1:
         return told
     alike = [f for f in group if f._entry == told._entry and f._certain == told._certain]

@@ -9,7 +9,14 @@ from statelab.diagnosis.finding import Finding
 from statelab.diagnosis.gaps import gaps_in
 from statelab.diagnosis.items import is_empty, missing_from
 from statelab.diagnosis.readers import Read, reads_of
-from statelab.diagnosis.scene import EDITOR, Scene, closest_name, join_names, node_label
+from statelab.diagnosis.scene import (
+    EDITOR,
+    Scene,
+    closest_name,
+    escape_backticks,
+    join_names,
+    node_label,
+)
 from statelab.diagnosis.telling import tell_once
 from statelab.locale import say, user_error
 from statelab.recording.model import START, Key, Recording, Snapshot, State, Step, Task, Write
@@ -17,7 +24,7 @@ from statelab.recording.snapshots import show
 from statelab.rendering import render
 
 FIRST_STEPS, LAST_STEPS = 8, 12  # of those that touch the key
-MAX_LINES_A_STEP = 12
+MAX_LINES_PER_STEP = 12
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Why:
 
 
 def why(recordings: Sequence[Recording], key: str) -> Why:
-    """Over several runs, it is told for each that has the key."""
+    """The key's story in each of the runs that have it."""
     names = [keys_in(recording) for recording in recordings]
     having = [index for index in range(len(names)) if isinstance(key, str) and key in names[index]]
     if not having:
@@ -143,8 +150,8 @@ def _steps(scene: Scene, key: str) -> list[Event]:
     for step, before, after in scene.recording.replay():
         if step.number in shown:
             lines = list(_step_lines(scene, key, step, before, after, reads.get(step.number, [])))
-            if (extra := len(lines) - MAX_LINES_A_STEP) > 1:
-                lines[MAX_LINES_A_STEP - 2 : -2] = [say("why.more-lines", count=extra)]
+            if (extra := len(lines) - MAX_LINES_PER_STEP) > 1:
+                lines[MAX_LINES_PER_STEP - 2 : -2] = [say("why.more-lines", count=extra)]
             events.append(Event(step.number, tuple(lines)))
         elif skipped and step.number == skipped[0]:
             events.append(Event(None, (say("why.more-steps", count=len(skipped)),)))
@@ -262,4 +269,4 @@ def _short(value: Snapshot, limit: int = 120) -> str:
     if isinstance(value, list) and len(value) > 1 and len(text) >= limit:
         skipped = say("timeline.value.skipped", count=len(value) - 1)
         text = f"[{skipped}, {show(value[-1], limit)}]"
-    return text.replace("`", "ˋ")  # a backtick would end the code span that it is put in
+    return escape_backticks(text)

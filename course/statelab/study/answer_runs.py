@@ -16,7 +16,7 @@ from statelab.study.kernel import SECONDS_TO_START, new_kernel
 _MIME_TYPE = "application/vnd.statelab.recording+json"
 
 
-def runs_here(checks: Sequence[str], namespace: dict[str, Any]) -> list[list[Recording]]:
+def runs_in_namespace(checks: Sequence[str], namespace: dict[str, Any]) -> list[list[Recording]]:
     """For each check, the runs that it made until it ended. It leaves no verdict and no name."""
     runs = []
     for source in checks:
@@ -27,7 +27,7 @@ def runs_here(checks: Sequence[str], namespace: dict[str, Any]) -> list[list[Rec
     return runs
 
 
-def runs_elsewhere(cells: Sequence[str], checks: Sequence[str]) -> list[list[Recording]]:
+def runs_in_new_kernel(cells: Sequence[str], checks: Sequence[str]) -> list[list[Recording]]:
     """In a kernel and a folder of its own, so that nothing of the learner's is used or changed."""
     last = f"from {__name__} import display_runs\ndisplay_runs({list(checks)!r}, globals())"
     with (
@@ -41,5 +41,5 @@ def runs_elsewhere(cells: Sequence[str], checks: Sequence[str]) -> list[list[Rec
 
 
 def display_runs(checks: Sequence[str], namespace: dict[str, Any]) -> None:
-    for runs in runs_here(checks, namespace):
+    for runs in runs_in_namespace(checks, namespace):
         display({_MIME_TYPE: {"runs": list(map(to_data, runs))}}, raw=True)

@@ -105,7 +105,7 @@ def next_place(lessons: Sequence[LessonProgress]) -> Place | None:
 
 
 def read_saved(path: Path) -> NotebookNode:
-    """`read_notebook` for those who ask often, and change nothing in the result."""
+    """`read_notebook`, cached until the file changes. The caller must not change the result."""
     try:
         status = path.stat()
     except OSError:

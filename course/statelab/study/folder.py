@@ -38,7 +38,7 @@ def copy_missing(source: Path, folder: Path) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         for notebook in sorted(source.glob("*.ipynb")):
             target = folder / notebook.name
-            if not os.path.lexists(target) or _is_outgrown_index(target, source):
+            if not os.path.lexists(target) or _is_outdated_index(target, source):
                 # A half-written notebook would pass for the learner's work, and never be replaced.
                 write_file(target, notebook.read_bytes())
                 copied.append(target)
@@ -47,7 +47,7 @@ def copy_missing(source: Path, folder: Path) -> list[Path]:
     return copied
 
 
-def _is_outgrown_index(path: Path, source: Path) -> bool:
+def _is_outdated_index(path: Path, source: Path) -> bool:
     """An index that lacks some lessons, and holds nothing but its own read-only cell."""
     if path.name != INDEX or course_language(path.parent) != source.name:
         return False

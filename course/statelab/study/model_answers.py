@@ -15,7 +15,7 @@ from statelab.recording.model import Recording
 from statelab.recording.storage import from_data
 from statelab.rendering import render
 from statelab.run import Run
-from statelab.study.answer_runs import runs_elsewhere, runs_here
+from statelab.study.answer_runs import runs_in_namespace, runs_in_new_kernel
 from statelab.tracking.answers import ANSWERS_FORMAT, answers_file_name, answers_source
 from statelab.tracking.log import Request
 from statelab.tracking.model import ExerciseProgress
@@ -34,7 +34,7 @@ class OtherWay:
 class Answer:
     code: str
     checks: dict[str, str]  # the visible part of each, by id
-    examples: int  # how many of the lesson's stand above it
+    examples: int  # how many of the lesson's examples are above it
     others: tuple[OtherWay, ...] = ()
 
 
@@ -71,7 +71,7 @@ def _show(name: str, stuck: bool) -> None:
     exercise = _exercise(name, memory.progress(list(session.current.checks.values())))
     if exercise.state != "right" and not (stuck or exercise.was_shown):
         raise user_error("answers.not_yet")
-    answers = _parsed(source(current_language()), memory.lesson)
+    answers = _parse_answers(source(current_language()), memory.lesson)
     check = exercise.checks[0].entry.id
     if (answer := next((each for each in answers.exercises if check in each.checks), None)) is None:
         raise user_error("answers.missing", title=exercise.title)
@@ -89,7 +89,7 @@ def _exercise(name: str, exercises: Sequence[ExerciseProgress]) -> ExerciseProgr
     raise user_error("answers.unknown", name=name, known=", ".join(each.id for each in graded))
 
 
-def _parsed(data: Any, lesson: str) -> Answers:
+def _parse_answers(data: Any, lesson: str) -> Answers:
     try:
         if (answers := from_data(Answers, data)).format == ANSWERS_FORMAT:
             return answers
@@ -99,16 +99,16 @@ def _parsed(data: Any, lesson: str) -> Answers:
 
 
 def _compare(answer: Answer, examples: Sequence[str], namespace: dict[str, Any]) -> None:
-    """Of the runs that the checks make, show the first in which the two answers part."""
+    """Of the runs that the checks make, show the first in which the two answers differ."""
     checks = list(answer.checks.values())
     try:
-        models = runs_elsewhere([*examples, answer.code], checks)
+        models = runs_in_new_kernel([*examples, answer.code], checks)
     except RuntimeError as error:
         raise user_error("answers.compare.failed", cause=error) from error
-    own = runs_here(checks, namespace)
+    own = runs_in_namespace(checks, namespace)
     by_check = zip(own, models, strict=False)
     pairs = [pair for mine, model in by_check for pair in zip(mine, model, strict=False)]
-    parting = next((pair for pair in pairs if _part(*pair)), None)
+    parting = next((pair for pair in pairs if _runs_differ(*pair)), None)
     if not models:
         entry = "did_not_run"
     elif not pairs:
@@ -125,7 +125,7 @@ def _compare(answer: Answer, examples: Sequence[str], namespace: dict[str, Any])
         timeline(Run(None, None, mine), Run(None, None, model))
 
 
-def _part(mine: Recording, model: Recording) -> bool:
+def _runs_differ(mine: Recording, model: Recording) -> bool:
     return compare((chapter_of(mine, ()),), (chapter_of(model, ()),)).parting is not None
 
 

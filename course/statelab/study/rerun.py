@@ -15,7 +15,7 @@ from statelab.recording.storage import from_data
 from statelab.setup_cell import find_setup_cell
 from statelab.study.kernel import SECONDS_TO_START, CellReply, new_kernel
 from statelab.tracking.model import ExerciseProgress, exercises_of
-from statelab.tracking.states import as_in_notebook
+from statelab.tracking.states import with_notebook_details
 
 _MAX_QUOTE = 200
 
@@ -51,7 +51,9 @@ def rerun(path: Path, seconds_per_cell: float) -> Rerun:
     displayed = (data for _, run in executions for data in run.displayed[MIME_TYPE])
     outcomes = {each.check: each for each in (from_data(Outcome, data) for data in displayed)}
     exercises = exercises_of(checks, {name: each.status for name, each in outcomes.items()})
-    return Rerun(language, checks, outcomes, notes, as_in_notebook(exercises, notebook.cells))
+    return Rerun(
+        language, checks, outcomes, notes, with_notebook_details(exercises, notebook.cells)
+    )
 
 
 def _execute(

@@ -14,7 +14,7 @@ from statelab.tracking.location import named_notebooks, notebooks_in, readable
 def skipped_lesson_language(
     source: str, name: str, ran: Collection[str], folder: Path, namespace: Mapping[str, Any]
 ) -> str | None:
-    """The lesson's language if it does, "" if that is not known, and None if it doesn't."""
+    """None if no skipped cell defines `name`. Else the lesson's language, or "" if unknown."""
     named = [path for path in named_notebooks(namespace) if path.is_file()]
     is_likely_course = not named and (folder / INDEX).is_file()
     for _, notebook in readable(notebooks_in(folder) if is_likely_course else named):

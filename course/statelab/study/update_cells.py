@@ -37,7 +37,7 @@ class Changes:
 
 
 def is_unknown_edition(notebook: NotebookNode, originals: Originals) -> bool:
-    """Then an instructor has changed it, or a newer statelab wrote it."""
+    """True if an instructor has changed it, or a newer statelab wrote it."""
     noted = (
         (name, noted_checksum(cell)) for name, cell in match_cells(notebook, originals).items()
     )
@@ -123,7 +123,7 @@ def _updated(
 
 
 def _additions(source: str, role: str | None) -> str:
-    """What the learner would miss. Of a check or the setup, an old copy must not stay."""
+    """The part of an edited cell to keep: all but the old code of a check or of the setup."""
     if role not in ("check", "setup") or (tree := parse_cell(source)) is None:
         return source
     lines: list[str | None] = [*source.split("\n")]

@@ -1,1 +1,1 @@
-"""What a learner's checks came to, kept between sittings, and what that means for today's cells."""
+"""A learner's progress: the stored results of checks, and which of them are still valid."""

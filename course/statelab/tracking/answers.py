@@ -41,7 +41,7 @@ def has_model_answers(path: Path, notebook: NotebookNode, lesson: str) -> bool:
 
 
 def answers_source(path: Path, notebook: NotebookNode, lesson: str) -> Callable[[str], Any]:
-    """What gives the answers in a language. It raises, with the cause, if nothing may."""
+    """A function from a language to the answers. It raises if this notebook may have none."""
     if (file := path.with_name(answers_file_name(lesson))).is_file():
         return lambda language: _read(file)
     if is_from_a_class(notebook) or not read_editions(lesson).checks:

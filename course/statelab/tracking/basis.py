@@ -1,4 +1,4 @@
-"""The code that a verdict rests on. The verdict holds as long as the notebook has that code."""
+"""The code that a verdict depends on. The verdict is valid while the notebook has that code."""
 
 import ast
 import re

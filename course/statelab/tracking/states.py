@@ -1,4 +1,4 @@
-"""Hold the verdicts against a notebook's cells as they are now. Nothing is run."""
+"""Each exercise's state, from the verdicts and a notebook's current cells. Nothing is run."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -43,13 +43,13 @@ def lesson_progress(
         )
         for exercise in exercises_of(checks, states)
     ]
-    return as_in_notebook(exercises, cells)
+    return with_notebook_details(exercises, cells)
 
 
-def as_in_notebook(
+def with_notebook_details(
     exercises: Sequence[ExerciseProgress], cells: Sequence[NotebookNode]
 ) -> list[ExerciseProgress]:
-    """Under their headings, and with the written answers, which have no check, among them."""
+    """Give the exercises the notebook's headings, and add its written ones, which have no check."""
     names = [cell_name(cell) for cell in cells]
     listed = list(exercises)
     for place, cell in enumerate(cells):
@@ -94,8 +94,8 @@ class _Code:
         # As in a run from the top, the answer is the last one above the check.
         above = self._saved[: self._places.get(check.id)]
         answer = last_answer([*above, *self._unsaved], check.names)
-        if holding := self._holding(check, verdicts, answer or ""):
-            return ([each for each in holding if each.is_sure] or holding)[-1].status
+        if current := self._current_verdicts(check, verdicts, answer or ""):
+            return ([each for each in current if each.is_sure] or current)[-1].status
         candidates = self._all if answer is None else [answer]
         if any(fingerprint(source) in check.starter.split() for source in candidates):
             return "untried"
@@ -103,7 +103,7 @@ class _Code:
             return "changed"
         return "untried" if answer is None else "unchecked"
 
-    def _holding(
+    def _current_verdicts(
         self, check: CheckEntry, verdicts: Sequence[Verdict], answer: str
     ) -> list[Verdict]:
         if not verdicts:

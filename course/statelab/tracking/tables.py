@@ -16,7 +16,8 @@ def lesson_table(exercises: Sequence[ExerciseProgress]) -> Table:
     table = _table("exercise", "result", "points", caption=summary(exercises))
     for row in rows(exercises):
         result = Text(f"{row.mark} {row.label}", _COLOURS.get(row.state, "dim"))
-        table.add_row(_plain(f"{'  ' * row.is_part}{row.title}"), result, row.points)
+        title = f"  {row.title}" if row.is_part else row.title
+        table.add_row(_plain(title), result, row.points)
     return table
 
 

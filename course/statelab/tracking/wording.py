@@ -6,8 +6,14 @@ from dataclasses import dataclass
 from statelab.locale import say
 from statelab.tracking.model import ExerciseProgress, State, totals_of
 
-MARKS = {"right": "✓", "wrong": "✗", "untried": "○", "changed": "✎", "unchecked": "?"}
-MARKS["written"] = "●"
+MARKS = {
+    "right": "✓",
+    "wrong": "✗",
+    "untried": "○",
+    "changed": "✎",
+    "unchecked": "?",
+    "written": "●",
+}
 _WRONG_GUESS = "≠"
 
 

@@ -19,12 +19,14 @@ def leak_problems(lessons: Sequence[Lesson], files: Mapping[Path, bytes]) -> Ite
     Lines that the lesson shows anyway are no secret. They are taken from the lesson and not from
     its notebook, or a fault in the builder would excuse itself.
     """
-    texts = {path: _squeezed(_text(path, content)) for path, content in files.items()}
+    texts = {path: _without_spacing(_text(path, content)) for path, content in files.items()}
     for lesson in lessons:
-        shown = _squeezed("\n".join(_shown(lesson)))
+        shown = _without_spacing("\n".join(_shown(lesson)))
         for line, secret in _secrets(lesson):
-            whole = _squeezed(secret)
-            lines = [text for text in map(_squeezed, secret.split("\n")) if text not in shown]
+            whole = _without_spacing(secret)
+            lines = [
+                text for text in map(_without_spacing, secret.split("\n")) if text not in shown
+            ]
             for path, text in texts.items():
                 passages = [whole, *lines] if path.stem == lesson.name else [whole]
                 if any(
@@ -79,6 +81,6 @@ def _strings(values: Iterable[object]) -> Iterator[str]:
             yield from _strings(value.values() if isinstance(value, dict) else value)
 
 
-def _squeezed(text: str) -> str:
+def _without_spacing(text: str) -> str:
     # Without `#`, prose reads the same in a lesson file and in a notebook.
     return "".join(text.replace("#", "").split())
