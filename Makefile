@@ -1,34 +1,57 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COURSE := .venv/course-ready
 READY := .venv/ready
 PANEL := course/statelab/lab/labextensions/statelab
+PACKAGING := pyproject.toml autograder/pyproject.toml constraints.txt $(PANEL)/package.json
 LATEST = $(shell sed -n 's/^\(lang[a-z-]*\)==.*/\1/p' constraints.txt)
+LOG := .venv/install.log
 
-.PHONY: setup lab test test-hub test-oldest test-latest lint panel notebooks verify bench demo
+# $(call install,WHAT,PIP'S ARGUMENTS). A quiet pip draws its progress bars only if it has a log.
+define install
+@echo "Installing $(1)..."
+@$(BIN)/python -m pip install --quiet --progress-bar on --log $(LOG) -c constraints.txt $(2) \
+	|| { echo "The install failed. All of pip's output is in $(LOG)." >&2; exit 1; }
+@rm $(LOG)
+endef
+
+.PHONY: setup lab test test-hub test-oldest test-latest test-platforms \
+	lint panel notebooks verify bench demo
 
 setup: $(READY)
 
-$(READY): pyproject.toml autograder/pyproject.toml constraints.txt $(PANEL)/package.json
+# The pip that comes with an older Python has no bar for the slow part, which is unpacking.
+.venv/pip-ready: constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 	"statelab needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e . -e './autograder[dev]'
-	touch $@
+	@test -x $(BIN)/pip || { echo "Making a Python environment in .venv..."; $(PYTHON) -m venv .venv; }
+	@echo "Getting the tested version of pip..."
+	@$(BIN)/python -m pip install --quiet -c constraints.txt pip
+	@touch $@
 
-lab: $(READY)
+# A learner doesn't wait for the linters and test tools.
+$(COURSE): .venv/pip-ready $(PACKAGING)
+	$(call install,the course and the grader,-e . -e ./autograder)
+	@touch $@
+
+$(READY): .venv/pip-ready $(PACKAGING)
+	$(call install,the course and the grader with the tools for contributors,-e . -e './autograder[dev]')
+	@touch $(COURSE) $@
+	@echo "Done. The command is $(BIN)/statelab."
+
+lab: $(COURSE)
 	$(BIN)/statelab start my-course
 
-# The agent libraries that only the tests need. A learner doesn't wait for them.
 .venv/agents-ready: $(READY)
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e './autograder[agents]'
-	touch $@
+	$(call install,the agent libraries that the tests use,-e './autograder[agents]')
+	@touch $@
 
 test: .venv/agents-ready
 	$(BIN)/pytest -n auto
 
 # As root. It makes accounts named hubtest-…, and removes them.
 test-hub: $(READY)
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e './autograder[hub]'
+	$(call install,JupyterHub,-e './autograder[hub]')
 	test -x $(BIN)/configurable-http-proxy || \
 		npm install --silent --global --prefix .venv configurable-http-proxy@5.3.0
 	CI=true $(BIN)/pytest -n 2 --dist loadfile -x tests/hub/real_*.py
@@ -48,6 +71,11 @@ test-latest:
 	.venv-latest/bin/python -m pip install --upgrade $(LATEST)
 	.venv-latest/bin/python -m statelab_grader.lessons verify; lessons=$$?; \
 		.venv-latest/bin/pytest -n auto && exit $$lessons
+
+# It asks the package index whether each system has a wheel of every pin.
+test-platforms: $(READY)
+	$(call install,uv,uv)
+	$(BIN)/pytest -n auto tests/packaging/real_platforms.py
 
 node_modules: package-lock.json
 	npm ci --silent
@@ -74,6 +102,15 @@ verify: $(READY)
 
 bench: $(READY)
 	for benchmark in benchmarks/bench_*.py; do $(BIN)/python $$benchmark || exit; done
+	@if [ "$$(id -u)" != 0 ]; then \
+		echo "Left out benchmarks/hub_load.py: it makes accounts, so it needs root."; \
+	elif [ ! -x $(BIN)/jupyterhub ] || \
+		! PATH="$(BIN):$$PATH" command -v configurable-http-proxy >/dev/null; then \
+		echo "Left out benchmarks/hub_load.py: it needs JupyterHub and its proxy, which make test-hub installs."; \
+	else \
+		$(BIN)/python benchmarks/hub_load.py; \
+	fi
 
-demo: $(READY)
-	$(BIN)/python -m statelab_grader.demo demo-course
+demo: $(COURSE)
+	@echo "Making a course of two lessons, and inventing a class's work for it..."
+	@$(BIN)/python -m statelab_grader.demo demo-course
