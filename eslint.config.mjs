@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const timeline = ["course/statelab/viewer/assets/why.js"];
+const timeline = ["focus.js", "why.js"].map((name) => `course/statelab/viewer/assets/${name}`);
 
 export default [
   // The timeline's scripts other than these are covered by browser tests alone.

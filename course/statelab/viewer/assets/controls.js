@@ -54,13 +54,19 @@ export function controlsView({ first, last }, move) {
     "aria-label": say("controls.slider"),
   });
   slider.addEventListener("input", () => go(slider.valueAsNumber));
-  const place = el("span", "place");
+  const place = withAttributes(el("span", "place"), { "aria-live": "polite" });
   const element = el("div", "controls", previous, next, play, slider, place);
 
   function onKey(event) {
     const targets = { ArrowLeft: position - 1, ArrowRight: position + 1, Home: first, End: last };
     const isModified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
-    if (isModified || !Object.hasOwn(targets, event.key)) return;
+    if (isModified) return;
+    // These move the slider or scroll a box. JupyterLab would go to another cell instead.
+    const isVertical = event.key === "ArrowUp" || event.key === "ArrowDown";
+    if (isVertical && event.target.closest(".sl-slider, .sl-whole, .sl-canvas")) {
+      event.stopPropagation();
+    }
+    if (!Object.hasOwn(targets, event.key)) return;
     // JupyterLab, and a timeline around this one, have their own uses for these keys.
     event.preventDefault();
     event.stopPropagation();

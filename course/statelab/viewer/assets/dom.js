@@ -43,6 +43,15 @@ export function button(names, action, ...children) {
   return node;
 }
 
+// Puts what a button revealed in its place. The focus stays there, so that Tab goes on from it.
+export function giveWay(node, replacements) {
+  const hadFocus = node === document.activeElement;
+  node.replaceWith(...replacements);
+  if (!hadFocus) return;
+  if (replacements[0].tabIndex < 0) replacements[0].tabIndex = -1;
+  replacements[0].focus({ preventScroll: true });
+}
+
 // Scrolls `box` alone. `scrollIntoView` would move the notebook as well.
 export function centre(box, node) {
   if (!node) return;

@@ -144,6 +144,19 @@ function badgeOf(tasks, tags) {
   return [...tags, count, sign].filter(Boolean).join(" ");
 }
 
+function makeButton(figure, name, action) {
+  figure.classList.add("sl-visited");
+  const label = say("graph.go", { node: nodeLabel(name) });
+  withAttributes(figure, { role: "button", tabindex: 0, "aria-label": label });
+  figure.addEventListener("click", action);
+  figure.addEventListener("keydown", (event) => {
+    const isModified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+    if (isModified || (event.key !== "Enter" && event.key !== " ")) return;
+    event.preventDefault();
+    action();
+  });
+}
+
 // `moments` are all that will ever be shown on it. A click on a node that runs in any of them
 // hands `onPick` the positions at which it does.
 export function graphView(shape, moments, onPick) {
@@ -156,12 +169,12 @@ export function graphView(shape, moments, onPick) {
   const edgeFigures = new Map(edges.map((edge) => [edge.id, edgeFigure(edge, shape)]));
   const runs = moments.flatMap(({ tasks, position }) => tasks.map(({ node }) => [node, position]));
   for (const [name, pairs] of Map.groupBy(runs, ([node]) => node)) {
-    nodeFigures.get(name)?.classList.add("sl-visited");
-    nodeFigures.get(name)?.addEventListener("click", () => onPick(pairs.map(([, at]) => at)));
+    const pick = () => onPick(pairs.map(([, at]) => at));
+    if (nodeFigures.has(name)) makeButton(nodeFigures.get(name), name, pick);
   }
   const drawing = svg(
     "svg",
-    { role: "img", viewBox: `0 0 ${width} ${height}`, width },
+    { role: "group", viewBox: `0 0 ${width} ${height}`, width },
     [...edgeFigures.values(), ...nodeFigures.values()],
   );
   drawing.style.minWidth = `${width * SMALLEST_SCALE}px`;
@@ -181,7 +194,7 @@ export function graphView(shape, moments, onPick) {
       figure.lastChild.textContent = badgeOf(tasks, tags.map(({ tag }) => tag));
     }
     const names = running.flatMap((byNode) => [...byNode.keys()].map(nodeLabel));
-    withAttributes(drawing, { "aria-label": say("graph.label", { nodes: names.join(", ") }) });
+    drawing.setAttribute("aria-label", say("graph.label", { nodes: names.join(", ") }));
   }
 
   const reveal = () => centre(canvas, drawing.querySelector(".sl-node.sl-lit"));

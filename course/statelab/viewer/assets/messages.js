@@ -1,5 +1,5 @@
 // A list of messages as a conversation, with what a step added, replaced and removed.
-import { button, el, withAttributes } from "./dom.js";
+import { button, el, giveWay, withAttributes } from "./dom.js";
 import { cut, equal, repr, sharedEnds } from "./snapshots.js";
 import { firstOf, prose, say } from "./words.js";
 
@@ -51,7 +51,7 @@ export function conversationView(before, after) {
 function foldedView(entries, size) {
   if (entries.length <= size + 1) return entries.map(messageView);
   const folded = entries.slice(0, -size);
-  const unfold = (node) => node.replaceWith(...foldedView(folded, 50));
+  const unfold = (node) => giveWay(node, foldedView(folded, 50));
   const label = say("messages.folded", { count: folded.length });
   return [button("link", unfold, `⋯ ${label}`), ...entries.slice(-size).map(messageView)];
 }
@@ -77,7 +77,10 @@ function messageView({ message, mark, was }) {
 
 function contentView(message) {
   const text = textOf(message);
-  const whole = (node) => node.parentNode.replaceChildren(text);
+  const whole = (node) => {
+    while (node.previousSibling) node.previousSibling.remove();
+    giveWay(node, [el("span", "", text)]);
+  };
   return [
     el(
       "span",

@@ -19,7 +19,7 @@ export function stepTitle({ run, number }) {
   return say(run ? "controls.position_in_story" : "step.number", { run, step: number });
 }
 
-function chip(moment, position, go, isDifferent) {
+function chip(moment, position, go, isDifferent, isTabStop) {
   const names = stepNames(moment);
   const shown = names.length > NODES_SHOWN ? names.slice(0, NODES_SHOWN - 1) : names;
   const signs = [
@@ -40,7 +40,7 @@ function chip(moment, position, go, isDifferent) {
     "aria-current": moment.position === position && "step",
     "aria-label": label.join(", "),
     title: label.join(", "),
-    tabindex: -1,
+    tabindex: isTabStop ? 0 : -1,
   });
 }
 
@@ -58,7 +58,7 @@ export function stripView({ moments }, position, go, parting) {
     jump(moments[first - 1]),
     shown.map((moment) => [
       moment.run && moment.number === 0 && el("span", "divider", say("step.run", moment)),
-      chip(moment, position, go, moment.position === parting),
+      chip(moment, position, go, moment.position === parting, moment === moments[index]),
       moment.ending === "paused" && el("span", "divider pause", "‖ ", say("step.pause")),
     ]),
     jump(moments[first + shown.length]),

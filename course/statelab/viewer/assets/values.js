@@ -1,5 +1,5 @@
 // A value in a few lines, with what is new in it marked, and the whole of it on request.
-import { button, el, refill } from "./dom.js";
+import { button, el, refill, withAttributes } from "./dom.js";
 import { conversationView, messageCount, messageSummary } from "./messages.js";
 import { cut, equal, isConversation, isMessage, partsOf } from "./snapshots.js";
 import { sharedEnds, spell, spellOut } from "./snapshots.js";
@@ -29,9 +29,11 @@ export function writtenView(value) {
 function expandable(short, whole) {
   const view = el("div", "expandable");
   const show = (isOpen) => {
-    const toggle = button("link", () => show(!isOpen), say(isOpen ? "value.less" : "value.all"));
+    const flip = () => show(!isOpen).focus({ preventScroll: true });
+    const toggle = button("link", flip, say(isOpen ? "value.less" : "value.all"));
     view.classList.toggle("sl-expanded", isOpen);
     refill(view, isOpen ? whole() : short, " ", toggle);
+    return toggle;
   };
   show(false);
   return view;
@@ -40,7 +42,7 @@ function expandable(short, whole) {
 function wholeView(value) {
   const text = typeof value === "string" ? value : spellOut(value, WHOLE_LENGTH);
   return [
-    el("div", "value whole", cut(text, WHOLE_LENGTH)),
+    withAttributes(el("div", "value whole", cut(text, WHOLE_LENGTH)), { tabindex: 0 }),
     text.length > WHOLE_LENGTH && el("div", "quiet", say("value.cut")),
   ];
 }

@@ -2,6 +2,7 @@
 import { controlsView } from "./controls.js";
 import { button, centre, el, refill, withAttributes } from "./dom.js";
 import { findingsView } from "./findings.js";
+import { holdFocus } from "./focus.js";
 import { graphView } from "./graph.js";
 import { keysView } from "./keys.js";
 import { lanesView, tagView } from "./lanes.js";
@@ -143,7 +144,7 @@ export function mountTimeline(host, data, start, onMove = () => {}) {
   function show(target) {
     const position = Math.max(first, Math.min(last, target));
     if (position === view.position) return false;
-    const hadFocus = root.contains(document.activeElement);
+    const restoreFocus = holdFocus(root);
     view.position = position;
     root.dataset.step = position;
     const now = sides();
@@ -158,7 +159,7 @@ export function mountTimeline(host, data, start, onMove = () => {}) {
     drawState();
     refill(findings, !data.isInner && now.map((side) => findingsView(side, view, follow)));
     drawSubgraphs(null);
-    if (hadFocus && !root.contains(document.activeElement)) root.focus({ preventScroll: true });
+    restoreFocus();
     reveal();
     return true;
   }

@@ -1,5 +1,5 @@
 // The catalogue's wording. Entries take {placeholders}, and mark code with backticks.
-import { button, el } from "./dom.js";
+import { button, el, giveWay } from "./dom.js";
 
 let wording = {};
 
@@ -36,7 +36,7 @@ export function codeList(names) {
 // The first `size` items as nodes, then a button that brings more.
 export function firstOf(items, size, view) {
   const rest = items.slice(size);
-  const more = (node) => node.replaceWith(...firstOf(rest, 50, view));
+  const more = (node) => giveWay(node, firstOf(rest, 50, view));
   const nodes = items.slice(0, size).flatMap((item) => view(item));
   if (rest.length) nodes.push(button("link", more, say("value.more", { count: rest.length })));
   return nodes;
