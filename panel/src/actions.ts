@@ -4,7 +4,7 @@ import { MainAreaWidget } from "@jupyterlab/apputils";
 import { CodeCell } from "@jupyterlab/cells";
 import { PathExt } from "@jupyterlab/coreutils";
 import type { IDocumentManager } from "@jupyterlab/docmanager";
-import { NotebookPanel } from "@jupyterlab/notebook";
+import { NotebookActions, NotebookPanel } from "@jupyterlab/notebook";
 import { OutputArea, OutputAreaModel, SimplifiedOutputArea } from "@jupyterlab/outputarea";
 import type { Widget } from "@lumino/widgets";
 
@@ -46,8 +46,7 @@ export class Actions {
       if (exercise) {
         await reveal(notebook, exercise); // again, as new outputs may have moved it
       } else {
-        notebook.content.activeCellIndex = setupIndex(notebook) + 1;
-        await notebook.content.scrollToItem(0, "start");
+        await moveTo(notebook, setupIndex(notebook) + 1, 0);
       }
     });
   }
@@ -136,7 +135,16 @@ export class Actions {
 async function reveal(notebook: NotebookPanel, exercise: Exercise): Promise<void> {
   const prompt = partIndex(notebook, exercise, "prompt");
   if (prompt < 0) return;
-  notebook.content.deselectAll();
-  notebook.content.activeCellIndex = partIndex(notebook, exercise, "answer");
-  await notebook.content.scrollToItem(prompt, "start");
+  await moveTo(notebook, partIndex(notebook, exercise, "answer"), prompt);
+}
+
+/** Make one cell the active one, with another at the top of the window. */
+async function moveTo({ content }: NotebookPanel, active: number, top: number): Promise<void> {
+  content.deselectAll();
+  content.activeCellIndex = active;
+  // Otherwise Tab would go on from the cell that was active before.
+  if (content.mode === "command" && content.node.contains(document.activeElement)) {
+    await NotebookActions.focusActiveCell(content, { waitUntilReady: false, preventScroll: true });
+  }
+  await content.scrollToItem(top, "start");
 }

@@ -43,7 +43,7 @@ export function ClassFooter({ term, model, classActions }: Props & { term: Term 
           {model.say("class_page")}
         </button>
       )}
-      <button disabled={model.isBusy} onClick={() => void classActions.changePassword()}>
+      <button aria-disabled={model.isBusy} onClick={() => void classActions.changePassword()}>
         {model.say("password")}
       </button>
     </footer>
@@ -55,7 +55,7 @@ export function AssignmentView(props: Props & { lesson: Lesson }): JSX.Element {
   if (!lesson.assignment) return <></>;
   const { isReleased, isFetched, hasUpdate, standing } = lesson.assignment;
   const button = (label: string, action: "fetch" | "update" | "submit" | "openFeedback") => (
-    <button disabled={model.isBusy} onClick={() => void classActions[action](lesson)}>
+    <button aria-disabled={model.isBusy} onClick={() => void classActions[action](lesson)}>
       {model.say(label)}
     </button>
   );

@@ -5,6 +5,7 @@ import React, { useEffect, useRef, useState } from "react";
 import type { Actions } from "./actions";
 import type { ClassActions } from "./classActions";
 import { AssignmentView, ClassFooter, TermTotal } from "./classViews";
+import { keepFocusIn } from "./focus";
 import type { CourseModel } from "./model";
 import { Prose } from "./prose";
 import type { Course, Exercise, Lesson } from "./server";
@@ -19,6 +20,7 @@ export class CoursePanel extends ReactWidget {
   constructor(private readonly props: Props) {
     super();
     this.id = "statelab-panel";
+    keepFocusIn(this.node);
     props.model.changed.connect(() => this.update());
   }
 
@@ -48,7 +50,7 @@ function CourseView({ course, ...props }: Props & { course: Course }): JSX.Eleme
         {next && (
           <button
             className="statelab-continue"
-            disabled={model.isBusy}
+            aria-disabled={model.isBusy}
             onClick={() => void actions.continue()}
           >
             <strong>{model.say(isNew ? "start" : "continue")}</strong>
@@ -64,7 +66,7 @@ function CourseView({ course, ...props }: Props & { course: Course }): JSX.Eleme
         {course.lessons.some((lesson) => lesson.isOutdated) && (
           <div className="statelab-update">
             <p>{model.say("outdated")}</p>
-            <button disabled={model.isBusy} onClick={() => void actions.update()}>
+            <button aria-disabled={model.isBusy} onClick={() => void actions.update()}>
               {model.say("update")}
             </button>
           </div>
@@ -84,7 +86,7 @@ function PracticeView({ course, model, actions }: Props & { course: Course }): J
   const count = course.topics.filter(({ isMastered }) => isMastered).length;
   return (
     <div className="statelab-practice">
-      <button disabled={model.isBusy} onClick={() => void actions.practise()}>
+      <button aria-disabled={model.isBusy} onClick={() => void actions.practise()}>
         {model.say("practice")}
       </button>
       <details>
@@ -147,7 +149,7 @@ function LessonView(all: Props & { lesson: Lesson; isNext: boolean }): JSX.Eleme
             {lesson.exercises.some(({ state }) => ["changed", "unchecked"].includes(state)) && (
               <button
                 className="statelab-link"
-                disabled={model.isBusy}
+                aria-disabled={model.isBusy}
                 onClick={() => void actions.checkAll(lesson.file)}
               >
                 {model.say("check_all")}
@@ -180,7 +182,7 @@ function ExerciseView(props: Props & { file: string; exercise: Exercise }): JSX.
       {exercise.offersAnswer && (
         <button
           className="statelab-link"
-          disabled={model.isBusy}
+          aria-disabled={model.isBusy}
           onClick={() => void actions.showAnswer(file, exercise)}
         >
           {model.say("answer")}
