@@ -13,9 +13,12 @@ import pytest
 from playwright.sync_api import expect
 
 from compatibility.observing import unpack
+from support.axe import violations
 from support.browser import PATIENCE, Notebook
+from support.keyboard import tab_through
 from support.starting import started
 from support.studying import FIRST, edited, exercises, new_course, states
+from support.windows import ChromiumWindow
 
 STATELAB = [sys.executable, "-m", "statelab"]
 REDUCERS = "03_reducers"
@@ -109,15 +112,19 @@ def test_two_sittings_with_a_shutdown_between_them_and_one_exercise_left_wrong(p
         notebook = panel.pick_up(REDUCERS)
         expect(page.get_by_role("heading", name="One node, three rules")).to_be_in_viewport()
         assert panel.active_id == "scan_item-answer"
+        expect(panel.active).to_be_focused()
         second = outputs(notebook.save())
         assert {name: second[name] for name in first} == first
 
         panel.answer(notebook, "scan_item", lesson["scan_item"].right[0].source)
         expect(panel.node).to_contain_text("3 of 144 exercises right")
-        panel.active.get_by_role("button", name="Compare with the model answer").click()
+        panel.go_on.press("Shift")  # after a key, the browser shows where the focus is
+        assert tab_through(ChromiumWindow(page), "#statelab-panel") == []
+        panel.active.get_by_role("button", name="Compare with the model answer").press("Enter")
         answer = page.locator(".statelab-answer")
         expect(answer).to_contain_text("Another way (1)")
         expect(answer.get_by_role("slider", name="Step")).to_be_visible()
+        assert violations(page, "#statelab-panel", ".statelab-answer") == []
     assert "Another way" not in notebook.path.read_text(encoding="utf-8")
 
 
@@ -169,11 +176,13 @@ def test_the_panel_offers_an_update_that_keeps_an_unsaved_edit(page, tmp_path):
         unsaved = exercises()["give_stamps"].right[0].source
         notebook.write("give_stamps-answer", unsaved)
 
-        panel.node.get_by_role("button", name="Update the notebooks").click()
+        panel.node.get_by_role("button", name="Update the notebooks").press("Enter")
         told = page.locator(".jp-Dialog")
         expect(told).to_contain_text(re.compile("New checks, to be run again.*is empty", re.DOTALL))
-        told.get_by_role("button", name="Close").click()
-        expect(panel.node.get_by_role("button", name="Update the notebooks")).to_be_hidden()
+        expect(panel.node.locator(".statelab-update")).to_have_count(0)
+        assert violations(page, ".jp-Dialog") == []
+        page.keyboard.press("Enter")
+        expect(panel.go_on).to_be_focused()  # as the button that had the focus is gone
         expect(panel.row("give_stamps")).to_contain_text("Needs a check")
         panel.node.get_by_role("button", name="Run all its checks").click()
         expect(panel.node.get_by_role("status")).to_contain_text("has run to its end")

@@ -26,8 +26,18 @@ SETTINGS = {
 }
 
 
+def find_browser(programs):
+    return next(filter(None, map(shutil.which, programs)), None)
+
+
 def find_chromium():
-    return next(filter(None, map(shutil.which, BROWSERS)), None)
+    return find_browser(BROWSERS)
+
+
+def require_browser(programs):
+    if find_browser(programs) is None:
+        reason = f"this test needs a browser, and none of {', '.join(programs)} is on PATH"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @contextmanager
@@ -101,6 +111,9 @@ class JupyterLab:
     token: str
     root: Path
     folder: Path
+
+    def with_new_folder(self):
+        return replace(self, folder=Path(tempfile.mkdtemp(dir=self.root)))
 
     def create(self, name, *sources):
         """Write a notebook of code cells."""
@@ -194,19 +207,22 @@ def _wait_for_address(server, runtime, log):
 # Playwright holds this thread's event loop while it lives, so it must not outlive its module.
 @pytest.fixture(scope="module")
 def browser():
-    if find_chromium() is None:
-        reason = f"this test needs a browser, and none of {', '.join(BROWSERS)} is on PATH"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    require_browser(BROWSERS)
     with launch_chromium() as chromium:
         yield chromium
 
 
+@contextmanager
+def new_page(browser):
+    with browser.new_context(viewport={"width": 1200, "height": 900}) as context:
+        context.set_default_timeout(PATIENCE * 1000)
+        yield context.new_page()
+
+
 @pytest.fixture
 def page(browser):
-    context = browser.new_context(viewport={"width": 1200, "height": 900})
-    context.set_default_timeout(PATIENCE * 1000)
-    yield context.new_page()
-    context.close()
+    with new_page(browser) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")
@@ -219,5 +235,5 @@ def jupyterlab_server(tmp_path_factory):
 def jupyterlab(browser, request):
     """The shared server, with an empty folder for this test. Without a browser none starts."""
     server = request.getfixturevalue("jupyterlab_server")
-    yield replace(server, folder=Path(tempfile.mkdtemp(dir=server.root)))
+    yield server.with_new_folder()
     server.stop_kernels()

@@ -1,38 +1,38 @@
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
-from markupsafe import Markup
 
-from statelab.rendering import templates
-from statelab.viewer.live import Timeline
 from statelab.viewer.page import assets
-from statelab.viewing import timeline
+from support.browser import new_page
+from viewer.embedding import embedded, outside_any_shell
+
+__all__ = ["outside_any_shell"]
+
+
+@pytest.fixture(scope="module")
+def shared_page(browser):
+    with new_page(browser) as page:
+        yield page
 
 
 @pytest.fixture
-def show(page):
-    """Takes `timeline`'s arguments, and draws its data in a bare page: quicker than JupyterLab."""
+def show(request):
+    """Takes `timeline`'s arguments, and draws its data in a bare page.
+
+    A new page costs more than most of these tests, so only a test that asks for `page` gets one.
+    """
+    page = request.getfixturevalue("page" if "page" in request.fixturenames else "shared_page")
     errors = []
-    page.on("pageerror", errors.append)
+
+    def note(error):
+        errors.append(error)
+
+    page.on("pageerror", note)
 
     def draw(*runs, **options):
-        widget = timeline(*runs, **options)
-        assert isinstance(widget, Timeline)
-        embedded = templates.get_template("embed.html").render(
-            position=widget.step,
-            data=Markup(widget._data.replace("<", "\\u003c")),
-            still=Markup('<div class="statelab-still"></div>'),
-        )
-        page.set_content(f"<!doctype html>{assets()}{embedded}")
+        page.set_content(f"<!doctype html>{assets()}{embedded(*runs, **options)}")
         view = page.locator(".statelab-timeline")
         view.wait_for()
         return view
 
     yield draw
+    page.remove_listener("pageerror", note)
     assert not errors
-
-
-@pytest.fixture(autouse=True)
-def outside_any_shell(monkeypatch):
-    """Other tests in this process may have left an IPython shell behind."""
-    monkeypatch.setattr(InteractiveShell, "_instance", None)
-    monkeypatch.delenv("NBGRADER_EXECUTION", raising=False)
