@@ -212,7 +212,8 @@ def _once(action: Callable[[], None]) -> Callable[[], None]:
     def call() -> None:
         if first.acquire(blocking=False):
             try:
-                outcome.set_result(action())
+                action()
+                outcome.set_result(None)
             except Exception as error:
                 outcome.set_exception(error)
         outcome.result()
