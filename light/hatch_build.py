@@ -19,3 +19,4 @@ class TracingTools(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         package = Path(self.root).parent / "course" / "statelab"
         build_data["force_include"] |= {str(package / part): f"statelab/{part}" for part in PARTS}
+        build_data["force_include"][str(Path(self.root, "__main__.py"))] = "statelab/__main__.py"

@@ -24,6 +24,7 @@ from support.starting import started
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it borrows packages by symlink")
 
 CHECKOUT = Path(__file__).parents[2]
+EXTENSIONS = "share/jupyter/labextensions"
 LESSON = read_lesson(SAMPLE_LESSON)
 LIGHT_USE = """
 import sys
@@ -80,15 +81,25 @@ def environment(tmp_path):
     """A new environment that borrows this one's third-party packages, and nothing else."""
     folder = tmp_path / "environment"
     venv.create(folder, symlinks=True)
-    packages = next(folder.glob("lib/python*/site-packages"))
-    for entry in Path(sysconfig.get_path("purelib")).iterdir():
-        if "statelab" not in entry.name and entry.name != "__pycache__":
-            (packages / entry.name).symlink_to(entry)
+    borrow(Path(sysconfig.get_path("purelib")), site_packages(folder), "__pycache__")
     (folder / "bin/alembic").symlink_to(Path(sys.prefix, "bin/alembic"))
-    for name in ("share", "etc"):  # copies, since installing statelab adds to them
-        theirs, ours = Path(sys.prefix, name), shutil.ignore_patterns("statelab*")
-        shutil.copytree(theirs, folder / name, ignore=ours)
+    # Installing statelab adds to these folders, so they must be its own.
+    borrow(Path(sys.prefix, "share/jupyter"), folder / "share/jupyter", "labextensions")
+    borrow(Path(sys.prefix, EXTENSIONS), folder / EXTENSIONS)
+    ours = shutil.ignore_patterns("statelab*")
+    shutil.copytree(Path(sys.prefix, "etc"), folder / "etc", ignore=ours)
     return folder
+
+
+def site_packages(environment):
+    return next(environment.glob("lib/python*/site-packages"))
+
+
+def borrow(theirs, ours, *but):
+    ours.mkdir(parents=True, exist_ok=True)
+    for entry in theirs.iterdir():
+        if "statelab" not in entry.name and entry.name not in but:
+            (ours / entry.name).symlink_to(entry)
 
 
 def install(folder, *requirements):
@@ -109,7 +120,7 @@ def assert_a_learner_can_start(statelab, home, repository):
         assert (lab.folder / "index.ipynb").is_file()
     # For a plain `jupyter lab` too, the panel comes built, with its server side switched on.
     prefix = statelab.parents[1]
-    panel = prefix / "share/jupyter/labextensions/statelab"
+    panel = prefix / EXTENSIONS / "statelab"
     built = json.loads((panel / "package.json").read_bytes())["jupyterlab"]["_build"]
     assert (panel / built["load"]).is_file()
     assert (
@@ -121,8 +132,7 @@ def assert_a_learner_can_start(statelab, home, repository):
 
 def assert_an_instructor_can_grade(statelab, home):
     # Confined code sees only what is on `sys.path`, so the borrowed packages' folder must be.
-    packages = next(statelab.parents[1].glob("lib/python*/site-packages"))
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (site_packages(statelab.parents[1]) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     run(statelab, "init", "class", cwd=home)
     answers = {exercise.id: exercise.answer for exercise in LESSON.exercises[:3]}
     (folder := home / "class/submitted/student1/01_sample").mkdir(parents=True)
@@ -166,21 +176,36 @@ def url(repository):
     return f"git+{repository.as_uri()}"
 
 
-def test_the_light_build_has_only_the_tools_and_gives_way_to_the_whole(url, environment, tmp_path):
+def assert_installed_as(wheel, environment):
+    """File for file, so that all that is proved of the wheel holds for this install too."""
+    packages, package = site_packages(environment), wheel.name.partition("-")[0]
+    with zipfile.ZipFile(wheel) as archive:
+        expected = {
+            environment / name.partition(".data/data/")[2]
+            if ".data/data/" in name
+            else packages / name: archive.read(name)
+            for name in archive.namelist()
+            if not name.endswith(".dist-info/RECORD")
+        }
+    assert [path for path, content in expected.items() if path.read_bytes() != content] == []
+    installed = {path for path in files_in(packages / package) if path.suffix != ".pyc"}
+    assert installed and installed <= expected.keys()
+
+
+def test_from_a_git_url_the_light_build_has_only_the_tools_and_gives_way_to_the_whole(
+    url, dist, environment, tmp_path
+):
     statelab = install(environment, f"{url}#subdirectory=light")
     python = statelab.with_name("python")
-    version = run(statelab, "--version", cwd=tmp_path).split()[1]
+    version = run(python, "-m", "statelab", "--version", cwd=tmp_path).split()[1]
     assert version == f"{metadata.version('statelab')}+light"
     assert "No findings." in run(python, "-c", LIGHT_USE, cwd=tmp_path)
     assert "Step 1 · a" in run(statelab, "show", "run.json", cwd=tmp_path)
     course = subprocess.run([python, "-c", "from statelab import check"], capture_output=True)
     assert b"this is the light install" in course.stderr
-    assert "progress" in run(install(environment, url), "--help", cwd=tmp_path)
 
-
-def test_from_a_git_url_a_learner_starts_and_an_instructor_grades(
-    url, repository, environment, tmp_path
-):
-    statelab = install(environment, url, f"{url}#subdirectory=autograder")
-    assert_a_learner_can_start(statelab, tmp_path, repository)
-    assert_an_instructor_can_grade(statelab, tmp_path)
+    install(environment, url, f"{url}#subdirectory=autograder")
+    commands = run(statelab, "--help", cwd=tmp_path).split()
+    assert "progress" in commands and "grade" in commands
+    for package in ("statelab", "statelab_grader"):
+        assert_installed_as(next(dist.glob(f"{package}-*.whl")), environment)

@@ -1,0 +1,4 @@
+from statelab.light_cli import main
+
+if __name__ == "__main__":
+    main()
