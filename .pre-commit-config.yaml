@@ -7,4 +7,4 @@ repos:
         entry: make lint
         language: system
         pass_filenames: false
-        files: (\.py|\.js|\.toml|\.importlinter)$
+        files: \.(py|js|mjs|ts|json|toml|importlinter)$

@@ -51,3 +51,4 @@ def test_the_three_builds_are_of_one_release():
     )
     assert grader["version"] == course["version"]
     assert light["version"] == f"{course['version']}+light"
+    assert f"statelab-{course['version']}-py3" in (CHECKOUT / "docs/install.md").read_text("utf-8")
