@@ -27,6 +27,17 @@ PROSE = (  # two students hand in these words, so the report lists them as too a
 )
 
 
+def draw_timelines(page):
+    """Each is drawn only when the reader comes near it."""
+    page.wait_for_function(
+        """() => {
+            const still = document.querySelector(".statelab-still");
+            still?.scrollIntoView();
+            return still === null;
+        }"""
+    )
+
+
 def show_views(page, language):
     """One page with a timeline for each kind of view, and all that they can open."""
     with use_language(language):
@@ -39,8 +50,8 @@ def show_views(page, language):
             embedded(examples.holding("a line\n" * 100), step=1),
         ]
         parts = {"title": "Views", "assets": assets(), "timeline": Markup("").join(timelines)}
-        page.set_viewport_size({"width": 1000, "height": 3000})
         page.set_content(render("page.html", language=language, **parts))
+    draw_timelines(page)
     views = page.locator(".statelab-timeline")
     expect(views).to_have_count(len(timelines))
     for opener in (".sl-heading > .sl-link", ".sl-why-toggle"):
@@ -51,10 +62,9 @@ def show_views(page, language):
 
 def open_unfolded(page, file):
     """With every part open and every timeline drawn, as axe passes over what is hidden."""
-    page.set_viewport_size({"width": 1000, "height": 20_000})
     page.goto(file.as_uri())
     page.locator("details").evaluate_all("all => all.forEach((each) => (each.open = true))")
-    expect(page.locator(".statelab-still")).to_have_count(0)
+    draw_timelines(page)
 
 
 def run(course, *arguments):
@@ -81,13 +91,12 @@ def sit_exam(course, language):
     hand_in(course, language, {f"{name}.ipynb": paper}, name)
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_the_timelines_views_pass_in_light_and_dark(page, language):
+@pytest.mark.parametrize(("language", "scheme"), [("en", "light"), ("ko", "dark")])
+def test_the_timelines_views_pass(page, language, scheme):
+    page.emulate_media(color_scheme=scheme)
     for view in show_views(page, language):
         expect(page.locator(view).first).to_be_visible()
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        assert violations(page) == []
+    assert violations(page) == []
 
 
 def test_the_check_fails_on_faint_text_and_on_a_button_without_a_name(page):

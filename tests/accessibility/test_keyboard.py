@@ -169,17 +169,17 @@ def test_in_jupyterlab_a_learner_opens_a_lesson_steps_through_a_run_and_earns_a_
     exercise = "[data-exercise=give_stamps]"
     return_to_panel(window)
     press_on(window, f"{exercise} button", "Enter")
-    answer(window, 'def give_stamps(state): return {"stamp": state["cups"] * 2}')
+    answer(window, key="stamp")
     window.wait_for(f"{exercise}[data-state=wrong]")
     press_on(window, ".statelab-wrong summary", "Enter", BACK)
     window.wait_for(".statelab-wrong .statelab-still")
-    for theme in ("JupyterLab Dark", "JupyterLab Light"):
-        change_theme(window, theme)
-        assert violations(window, PANEL, TIMELINE, ".statelab-check") == []
+    assert violations(window, PANEL, TIMELINE, ".statelab-check") == []
+    switch_theme(window)
+    assert violations(window, PANEL, TIMELINE, ".statelab-check") == []
 
     return_to_panel(window)
     press_on(window, f"{exercise} button", "Space")
-    answer(window, 'def give_stamps(state): return {"stamps": state["cups"] * 2}')
+    answer(window, key="stamps")
     window.wait_for(f"{exercise}[data-state=right]", "✓")
     window.wait_for(".statelab-right")
     assert violations(window, PANEL, ".statelab-check") == []
@@ -212,18 +212,21 @@ def return_to_panel(window):
         window.wait(is_shown, [PANEL, state == "shown"])
 
 
-def answer(window, function):
+def answer(window, key):
+    """Typing is JupyterLab's own affair and slow, so only running the cells is done by key."""
     wait_for_cell(window, "give_stamps-answer")
-    window.press("Enter")
-    window.wait("() => document.activeElement.matches('.cm-content')")
-    window.press("Control+a")
-    window.type(function)
-    window.press("Enter")
-    window.type("stamp_cafe = make_cafe(price, give_stamps)")
+    window.evaluate(
+        """code => jupyterapp.shell.currentWidget.content.activeCell.model
+            .sharedModel.setSource(code)""",
+        f"def give_stamps(state): return {{{key!r}: state['cups'] * 2}}\n"
+        "stamp_cafe = make_cafe(price, give_stamps)",
+    )
     run_cells(window, "give_stamps-check", "give_stamps-hints")
 
 
-def change_theme(window, theme):
+def switch_theme(window):
+    """From light to dark, or back: the shared server keeps the theme of an earlier test."""
+    theme = "JupyterLab Dark" if window.has("[data-jp-theme-light=true]") else "JupyterLab Light"
     change = "theme => { jupyterapp.commands.execute('apputils:change-theme', { theme }) }"
     window.evaluate(change, theme)
     window.wait_for(f"body[data-jp-theme-name='{theme}']")

@@ -1,10 +1,14 @@
-"""axe-core's check against WCAG 2.1, levels A and AA. No rule of theirs is switched off."""
+"""axe-core's check against WCAG 2.1, levels A and AA. No rule of theirs is switched off.
+
+Rules that axe-core itself calls experimental don't run.
+"""
 
 from axe_playwright_python.base import AXE_SCRIPT
 
 OPTIONS = {
     "runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"],
     "resultTypes": ["violations"],
+    "selectors": False,  # naming each element that passed is slow
 }
 # Only what is wrong leaves the browser: the whole result is large, and slow to send.
 RUN = """async ([include, options]) => {

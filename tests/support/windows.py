@@ -34,14 +34,14 @@ FIREFOX_PREFERENCES = {
 
 
 class Window:
-    """A subclass has `goto(url)`, `evaluate(function, argument)`, `press(key)` and `type(text)`."""
+    """A subclass has `goto(url)`, `evaluate(function, argument)` and `press(key)`."""
 
     def wait(self, function, argument=None):
         """Until the JavaScript function returns something true."""
         deadline = time.monotonic() + PATIENCE
         while not self.evaluate(function, argument):
             assert time.monotonic() < deadline, f"never true for {argument!r}: {function}"
-            time.sleep(0.1)
+            time.sleep(0.15)
 
     def wait_for(self, selector, text=""):
         """Until such an element is visible, with that text in it."""
@@ -59,9 +59,7 @@ class ChromiumWindow(Window):
     name = "chromium"
 
     def __init__(self, page):
-        self.goto, self.evaluate = page.goto, page.evaluate
-        self.press, self.type = page.keyboard.press, page.keyboard.type
-        self.screenshot = page.screenshot
+        self.goto, self.evaluate, self.press = page.goto, page.evaluate, page.keyboard.press
 
 
 class FirefoxWindow(Window):
@@ -81,21 +79,12 @@ class FirefoxWindow(Window):
         names = [re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name) for name in key.split("+")]
         # WebDriver's ENTER is the one on the number pad.
         names = ["Return" if name == "Enter" else name for name in names]
-        self._strike([[name if len(name) == 1 else getattr(Keys, name.upper()) for name in names]])
-
-    def type(self, text):
-        self._strike(text)
-
-    def screenshot(self):
-        return self.marionette.screenshot(format="binary", full=False)
-
-    def _strike(self, chords):
+        keys = [name if len(name) == 1 else getattr(Keys, name.upper()) for name in names]
         actions = self.marionette.actions.sequence("key", "keyboard")
-        for chord in chords:
-            for key in chord:
-                actions.key_down(key)
-            for key in reversed(chord):
-                actions.key_up(key)
+        for each in keys:
+            actions.key_down(each)
+        for each in reversed(keys):
+            actions.key_up(each)
         actions.perform()
 
 
