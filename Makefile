@@ -20,11 +20,14 @@ endef
 
 setup: $(READY)
 
-# The pip that comes with an older Python has no bar for the slow part, which is unpacking.
-.venv/pip-ready: constraints.txt
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
 	"statelab needs Python 3.11 or later. Name one: make PYTHON=python3.12 $(MAKECMDGOALS)")'
-	@test -x $(BIN)/pip || { echo "Making a Python environment in .venv..."; $(PYTHON) -m venv .venv; }
+	@echo "Making a Python environment in .venv..."
+	@$(PYTHON) -m venv .venv
+
+# The pip that comes with an older Python has no bar for the slow part, which is unpacking.
+.venv/pip-ready: constraints.txt | $(BIN)/pip
 	@echo "Getting the tested version of pip..."
 	@$(BIN)/python -m pip install --quiet -c constraints.txt pip
 	@touch $@
