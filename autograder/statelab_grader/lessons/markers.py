@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-import jupytext
-
 from statelab_grader.lessons.model import LessonError
 from statelab_grader.lessons.python_source import parse
 from statelab_grader.locale import say
@@ -104,6 +102,8 @@ def _prose(path: Path, line: int, body: list[str]) -> str:
         for number, text in enumerate(body, line + 1):
             if text and not text.startswith("#"):
                 raise _mistake(path, number, "code_in_prose")
+    import jupytext  # late, since grading needs this package but reads no lesson file
+
     cells = jupytext.reads("\n".join(["# %% [markdown]", *body]).rstrip(), _FORMAT).cells
     return "\n".join(cell.source for cell in cells).strip("\n")
 

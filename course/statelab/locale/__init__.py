@@ -38,7 +38,7 @@ class Catalogue:
 
     def entries(self, language: str) -> Mapping[str, str]:
         """Every entry written in `language`, by id."""
-        return _read_entries(self.folder / language)
+        return _read_entries(self.folder, language)
 
     def section(self, prefix: str) -> dict[str, str]:
         """The entries under `prefix` with their placeholders unfilled, for a script to fill."""
@@ -86,9 +86,9 @@ def as_html(text: str) -> Markup:
 
 
 @cache
-def _read_entries(folder: Path) -> dict[str, str]:
+def _read_entries(folder: Path, language: str) -> dict[str, str]:
     entries: dict[str, str] = {}
-    for file in sorted(folder.glob("*.toml")):
+    for file in sorted((folder / language).glob("*.toml")):
         entries.update(
             {f"{file.stem}.{name}": text for name, text in Catalogue.read_file(file).items()}
         )
