@@ -47,7 +47,7 @@ c.Execute.extra_arguments = [
     "--HistoryManager.enabled=False", "--InteractiveShell.xmode=Minimal"
 ]
 """
-IMPORT = """from statelab_grader.startup import importing_quickly
+IMPORT = """from statelab.quick_start import importing_quickly
 with importing_quickly(): import nbgrader
 """
 

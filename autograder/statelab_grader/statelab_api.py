@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from statelab.problems.model import Case, ProblemKind, as_check, check_body
     from statelab.problems.source import imports_for
     from statelab.problems.topics import TOPICS, shapes_of, shapes_on, topic_title
+    from statelab.quick_start import importing_quickly
     from statelab.recording.model import Recording
     from statelab.recording.storage import from_data, to_data
     from statelab.rendering import render

@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import nbformat
-from nbformat import NotebookNode
-
 from statelab.errors import StatelabError
 from statelab.locale import say, user_error
+from statelab.quick_start import import_jsonschema
+
+import_jsonschema()  # before nbformat does. So the other modules take `NotebookNode` from here.
+
+import nbformat  # noqa: E402
+from nbformat import NotebookNode as NotebookNode  # noqa: E402
 
 MAX_BYTES = 100_000_000
 

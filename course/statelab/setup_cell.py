@@ -8,11 +8,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from nbformat import NotebookNode
-
 from statelab.editions import listed_checks
 from statelab.locale import DEFAULT_LANGUAGE
-from statelab.notebook_file import about
+from statelab.notebook_file import NotebookNode, about
 
 _CALL = re.compile(r"""^begin\(\s*["']([^"'\n]*)["']""", re.MULTILINE)
 _SHORT_CALL = re.compile(r'^(begin\("[^"]*", language="[^"]*")(?:, points=\{.*\})?\)', re.MULTILINE)

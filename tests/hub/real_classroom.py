@@ -338,11 +338,6 @@ def test_on_disk_a_student_reads_no_answers_grades_or_classmates_work(hub, stude
     assert "No module named" in hub.shell(student, "python -c 'import statelab_grader'").stderr
 
 
-def test_a_students_ipython_reads_notebooks_without_the_parsers_for_iris(hub):
-    code = "import sys, nbformat; print('lark' in sys.modules, 'import_jsonschema' in dir())"
-    assert hub.shell(ANA, f"ipython -c {shlex.quote(code)}").stdout.endswith("False False\n")
-
-
 def test_no_kernel_listens_where_a_classmate_could_hear_it(hub):
     kernels = [each for each in hub.family() if "ipykernel_launcher" in each.cmdline()]
     assert kernels

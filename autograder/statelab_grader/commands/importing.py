@@ -14,7 +14,7 @@ from statelab_grader.options import (
     option,
     require_suffix,
 )
-from statelab_grader.startup import importing_quickly
+from statelab_grader.statelab_api import importing_quickly
 
 
 def register(app: typer.Typer) -> None:

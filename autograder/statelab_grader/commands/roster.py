@@ -7,7 +7,7 @@ import typer
 
 from statelab_grader.locale import say
 from statelab_grader.options import CourseOption, EncodingOption, argument, option
-from statelab_grader.startup import importing_quickly
+from statelab_grader.statelab_api import importing_quickly
 
 
 def register(app: typer.Typer) -> None:

@@ -7,8 +7,7 @@ import typer
 
 from statelab_grader.locale import say
 from statelab_grader.options import AssignmentArgument, CourseOption, argument, option
-from statelab_grader.startup import importing_quickly
-from statelab_grader.statelab_api import new_app
+from statelab_grader.statelab_api import importing_quickly, new_app
 
 if TYPE_CHECKING:
     from statelab_grader.course.folder import Course

@@ -61,8 +61,6 @@ def install_statelab(room: Classroom) -> None:
     startup = room.environment / "etc/ipython/startup/statelab_startup.py"  # as a wheel does
     startup.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(_STATELAB / "lab/startup.py", startup)
-    quick_start = startup.with_name("statelab_quick_start.py")
-    quick_start.write_text(fill_template("kernel_startup.txt"), encoding="utf-8")
     command = room.environment / "bin/statelab"
     command.write_text(fill_template("statelab.txt", python=room.python), encoding="utf-8")
     command.chmod(0o755)

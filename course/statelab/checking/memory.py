@@ -6,9 +6,9 @@ from pathlib import Path
 
 from IPython.core.getipython import get_ipython
 from IPython.core.interactiveshell import InteractiveShell
-from nbformat import NotebookNode
 
 from statelab.checking import history
+from statelab.notebook_file import NotebookNode
 from statelab.outline import CheckEntry
 from statelab.tracking.answers import has_model_answers
 from statelab.tracking.location import find_lesson

@@ -8,10 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from nbformat import NotebookNode
-
 from statelab.errors import StatelabError
 from statelab.locale import catalogue, say, use_language
+from statelab.notebook_file import NotebookNode
 from statelab.problems.topics import topic_title
 from statelab.study.course import (
     LessonProgress,

@@ -11,12 +11,11 @@ from typing import Any
 from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
 from jupyter_server.utils import url_path_join
-from nbformat import NotebookNode
 from tornado import web
 
 from statelab.errors import StatelabError
 from statelab.lab.course_view import course_view, update_view
-from statelab.notebook_file import parse_notebook
+from statelab.notebook_file import NotebookNode, parse_notebook
 
 _SECONDS = 120  # to make a problem, on a cold disk
 

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from nbformat import NotebookNode
-
 from statelab.errors import StatelabError
 from statelab.locale import DEFAULT_LANGUAGE, catalogue, user_error
-from statelab.notebook_file import read_notebook
+from statelab.notebook_file import NotebookNode, read_notebook
 from statelab.outline import CheckEntry
 from statelab.setup_cell import find_setup_cell, identify, setup_arguments
 from statelab.study.folder import DEFAULT_FOLDER, course_language

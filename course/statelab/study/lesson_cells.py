@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from nbformat import NotebookNode
-
 from statelab.editions import checksum_of, nbgrader_metadata, noted_checksum
+from statelab.notebook_file import NotebookNode
 from statelab.setup_cell import find_setup_cell
 from statelab.tracking.basis import checks_in
 

@@ -3,11 +3,11 @@
 import json
 
 import nbformat
-from nbformat import NotebookNode
 
 from statelab.checking.wording import byline
 from statelab.fingerprints import fingerprint
 from statelab.locale import current_language, say
+from statelab.notebook_file import NotebookNode
 from statelab.problems.model import GUESS, Problem, check_source
 from statelab.problems.source import as_traced
 from statelab.problems.topics import topic_title

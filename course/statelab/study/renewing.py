@@ -10,13 +10,11 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from nbformat import NotebookNode
-
 from statelab.editions import INDEX, read_editions
 from statelab.errors import StatelabError
 from statelab.files import replacing
 from statelab.locale import catalogue, say, user_error
-from statelab.notebook_file import about, find_notebooks, read_notebook
+from statelab.notebook_file import NotebookNode, about, find_notebooks, read_notebook
 from statelab.setup_cell import identify
 from statelab.study.course import read_saved
 from statelab.study.folder import bundled_notebooks, copy_missing, course_language

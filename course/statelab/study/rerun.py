@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nbformat import NotebookNode
-
 from statelab.checking.outcome import MIME_TYPE, Outcome
 from statelab.checking.session import LESSON_MIME_TYPE
 from statelab.locale import current_language, say, use_language, user_error
-from statelab.notebook_file import read_notebook
+from statelab.notebook_file import NotebookNode, read_notebook
 from statelab.outline import CheckEntry
 from statelab.recording.storage import from_data
 from statelab.setup_cell import find_setup_cell

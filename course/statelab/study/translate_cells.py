@@ -6,12 +6,10 @@ an instructor's points, checks and wording.
 
 import re
 
-from nbformat import NotebookNode
-
 from statelab.checking.wording import KINDS, byline
 from statelab.editions import nbgrader_metadata
 from statelab.locale import use_language
-from statelab.notebook_file import about
+from statelab.notebook_file import NotebookNode, about
 from statelab.setup_cell import with_language
 from statelab.study.lesson_cells import Originals, match_cells, role_of
 

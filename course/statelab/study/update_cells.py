@@ -11,11 +11,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import nbformat
-from nbformat import NotebookNode
 
 from statelab.bindings import parse_cell
 from statelab.editions import checksum_of, nbgrader_metadata, noted_checksum
 from statelab.fingerprints import code_digest
+from statelab.notebook_file import NotebookNode
 from statelab.study.lesson_cells import Originals, match_cells, role_of
 from statelab.tracking.basis import checks_in
 

@@ -7,12 +7,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from nbformat import NotebookNode
-
 from statelab.editions import INDEX, read_editions
 from statelab.errors import StatelabError
 from statelab.locale import user_error
-from statelab.notebook_file import about, as_dict
+from statelab.notebook_file import NotebookNode, about, as_dict
 
 ANSWERS_FORMAT = 1
 CLASS_MARK = "in_class"  # in the metadata of each notebook that a course releases

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from nbformat import NotebookNode
-
-from statelab.notebook_file import UnreadableNotebook, read_notebook
+from statelab.notebook_file import NotebookNode, UnreadableNotebook, read_notebook
 from statelab.setup_cell import identify
 
 MAX_NOTEBOOKS = 200  # in one folder

@@ -5,11 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from nbformat import NotebookNode
-
 from statelab.editions import checksum_of, nbgrader_metadata, noted_checksum
 from statelab.fingerprints import code_digest, fingerprint
-from statelab.notebook_file import as_dict
+from statelab.notebook_file import NotebookNode, as_dict
 from statelab.outline import CheckEntry
 from statelab.tracking.basis import checks_in, last_answer, statement_digests
 from statelab.tracking.log import Event, Request, Verdict, events_in

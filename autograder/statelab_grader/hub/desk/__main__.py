@@ -2,10 +2,9 @@
 
 import sys
 
-from .quick_start import import_jsonschema, pause_garbage_collection
+from statelab.quick_start import importing_quickly
 
-with pause_garbage_collection():
-    import_jsonschema()
+with importing_quickly():
     from jupyterhub.singleuser.extension import JupyterHubSingleUser
 
     server = JupyterHubSingleUser.initialize_server(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Spares a server and a kernel about half the work of starting. A whole class starts at once."""
+"""Spares a kernel, a command or a student's server about half the work of starting."""
 
 import contextlib
 import gc
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from types import ModuleType
 
 _IRI_PARSERS = "rfc3987_syntax"
+_OBJECTS_PER_COLLECTION = 20_000  # notebooks are many objects, with hardly any cycles
 
 
 def import_jsonschema() -> None:
@@ -30,11 +31,13 @@ def import_jsonschema() -> None:
 
 
 @contextlib.contextmanager
-def pause_garbage_collection() -> Iterator[None]:
-    """For imports: nearly all that they make stays, so it is never searched for garbage."""
+def importing_quickly() -> Iterator[None]:
+    """For a program's imports. Nearly all that they make stays, so no collection looks at it."""
     gc.disable()
     try:
+        import_jsonschema()
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         gc.enable()
