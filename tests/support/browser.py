@@ -19,6 +19,15 @@ import pytest
 
 PATIENCE = 60  # seconds; only a failing test waits this long
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+DISABLED_FEATURES = (
+    # Each new window would load the address bar's menus, which costs more than most pages do.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    # Chromium reads only the last such list, so this repeats Playwright's own.
+    "AimEnabled,AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,"
+    "DestroyProfileOnBrowserClose,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,"
+    "SuppressFullscreenFromUnfocusedView,TcpPortRandomizationWin,ThirdPartyStoragePartitioning"
+)
 SETTINGS = {
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     # Every cell stays in the page, so that a test can find it without scrolling.
@@ -46,7 +55,9 @@ def launch_chromium():
 
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=find_chromium())
+        chromium = playwright.chromium.launch(
+            executable_path=find_chromium(), args=[f"--disable-features={DISABLED_FEATURES}"]
+        )
         yield chromium
         chromium.close()
 
