@@ -77,8 +77,9 @@ def dist(repository, tmp_path_factory):
 
 
 @pytest.fixture
-def environment(tmp_path):
+def environment(tmp_path, monkeypatch):
     """A new environment that borrows this one's third-party packages, and nothing else."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # so a module compiles once
     folder = tmp_path / "environment"
     venv.create(folder, symlinks=True)
     borrow(Path(sysconfig.get_path("purelib")), site_packages(folder), "__pycache__")

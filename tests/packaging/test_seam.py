@@ -13,17 +13,15 @@ import pytest
 from traitlets import import_item
 
 from statelab_grader import lms, statelab_api
+from statelab_grader.course.folder import open_course
 from statelab_grader.hub import desk
-from support.courses import course, pristine_course
-
-__all__ = ["course", "pristine_course"]
 
 
 def test_every_declared_name_exists():
     nodes = ast.walk(ast.parse(Path(statelab_api.__file__).read_bytes()))
     names = [node.name for node in nodes if isinstance(node, ast.alias)]
     assert "Outcome" in names
-    assert all(hasattr(statelab_api, name) for name in names)
+    assert [name for name in names if not hasattr(statelab_api, name)] == []
     assert not hasattr(statelab_api, "undeclared")
 
 
@@ -62,5 +60,6 @@ def test_the_classes_that_the_desk_names_exist():
     assert all(import_item(name.replace("statelab_desk", desk.__name__)) for name in names)
 
 
-def test_each_format_of_export_is_an_lms(course):
-    assert sorted(get_args(lms.LmsName)) == sorted(lms.every_lms(course))
+def test_each_format_of_export_is_an_lms(tmp_path):
+    (tmp_path / "nbgrader_config.py").touch()
+    assert sorted(get_args(lms.LmsName)) == sorted(lms.every_lms(open_course(tmp_path)))
