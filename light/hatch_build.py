@@ -8,7 +8,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 PARTS = (
     *("contract", "diagnosis", "locale", "recording", "templates", "viewer", "py.typed"),
     *("__init__.py", "errors.py", "files.py", "lazy.py", "rendering.py", "versions.py"),
-    *("apps.py", "chat.py", "run.py", "viewing.py", "waiting.py"),
+    *("apps.py", "chat.py", "run.py", "viewing.py", "coroutines.py"),
     *("light_cli.py", "showing.py", "pytest_plugin.py", "suites.py"),
     *(f"checking/{name}.py" for name in ("__init__", "expectations", "explaining", "lookalikes")),
     *(f"checking/{name}.py" for name in ("matching", "outcome", "wording")),

@@ -26,16 +26,16 @@ if TYPE_CHECKING:
     from statelab.diagnosis import diagnose
     from statelab.diagnosis.finding import TAUGHT_IN, codes_of, is_advice
     from statelab.diagnosis.scene import finding_title
-    from statelab.editions import Editions, noted_checksum, read_editions
+    from statelab.editions import Editions, read_editions, released_checksum
     from statelab.files import replacing, write_file, write_if_changed
     from statelab.fingerprints import code_digest, fingerprint
     from statelab.locale import DEFAULT_LANGUAGE, Catalogue, as_html, catalogue, use_language
     from statelab.notebook_file import (
         UnreadableNotebook,
-        about,
         decode,
         parse_notebook,
         read_notebook,
+        statelab_metadata,
     )
     from statelab.problems.code import variant_of
     from statelab.problems.design import Shape

@@ -81,7 +81,7 @@ def parse_notebook(content: bytes, name: str) -> NotebookNode:
         raise UnreadableNotebook("not_a_notebook", name) from error
 
 
-def about(notebook: NotebookNode) -> dict[str, str]:
+def statelab_metadata(notebook: NotebookNode) -> dict[str, str]:
     """What the builder noted in a notebook of the course, such as its `lesson` and `language`."""
     noted = as_dict(notebook.metadata.get("statelab"))
     return {name: value for name, value in noted.items() if isinstance(value, str)}

@@ -11,6 +11,7 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 
+from statelab.coroutines import run_coroutine
 from statelab.diagnosis import diagnose
 from statelab.diagnosis.finding import Finding
 from statelab.diagnosis.why import Why, why
@@ -26,7 +27,6 @@ from statelab.recording.snapshots import freeze, show, thaw
 from statelab.viewer.page import page
 from statelab.viewer.story import chapter_of
 from statelab.viewer.text import account
-from statelab.waiting import wait_for
 
 CHECK_RECURSION_LIMIT = 25  # so that an endless graph fails at once
 
@@ -216,7 +216,7 @@ def trace(graph: Any, input: Any, config: RunnableConfig | None = None, **option
     in_check = running_check.get() is not None
     with _tracing(graph, options) as tracing:
         if in_check and internals.is_async_only(graph):  # a check takes an answer in either style
-            tracing.state = wait_for(graph.ainvoke(input, _with_limit(config), **options))
+            tracing.state = run_coroutine(graph.ainvoke(input, _with_limit(config), **options))
         else:
             tracing.state = graph.invoke(input, _with_limit(config), **options)
     return tracing.run

@@ -10,7 +10,7 @@ from typing import Any
 
 from statelab.editions import listed_checks
 from statelab.locale import DEFAULT_LANGUAGE
-from statelab.notebook_file import NotebookNode, about
+from statelab.notebook_file import NotebookNode, statelab_metadata
 
 _CALL = re.compile(r"""^begin\(\s*["']([^"'\n]*)["']""", re.MULTILINE)
 _SHORT_CALL = re.compile(r'^(begin\("[^"]*", language="[^"]*")(?:, points=\{.*\})?\)', re.MULTILINE)
@@ -74,7 +74,7 @@ def with_language(source: str, language: str) -> str:
 
 def identify(notebook: NotebookNode) -> tuple[str, str] | None:
     """Its lesson and language. The setup cell outlives an editor that drops metadata."""
-    noted = about(notebook)
+    noted = statelab_metadata(notebook)
     if setup := find_setup_cell(notebook):
         given = setup_arguments(setup.source)
         noted |= {name: given[name] for name in ("lesson", "language") if name in given}
@@ -84,4 +84,4 @@ def identify(notebook: NotebookNode) -> tuple[str, str] | None:
 
 
 def is_lesson(notebook: NotebookNode) -> bool:
-    return "lesson" in about(notebook) or find_setup_cell(notebook) is not None
+    return "lesson" in statelab_metadata(notebook) or find_setup_cell(notebook) is not None

@@ -20,12 +20,11 @@ from typing import Any, Literal
 import pytest
 from _pytest.assertion.rewrite import rewrite_asserts
 
-from statelab.checking.expectations import ExpectationFailed
+from statelab.checking.expectations import ExpectationFailed, mark_as_met
 from statelab.checking.outcome import Report
 from statelab.diagnosis.scene import join_names
 from statelab.locale import say, user_error
 from statelab.recording.snapshots import shorten
-from statelab.run import running_check
 
 __all__ = ["expect_catch", "expect_pass", "run_tests"]
 
@@ -70,7 +69,7 @@ def expect_pass(tests: type, /, **fixtures: object) -> None:
         _require_tests(session)
         if unpassed := [result for result in session.results if result.status != "passed"]:
             raise ExpectationFailed(_unpassed_report(session, unpassed))
-    _mark_as_met()
+    mark_as_met()
 
 
 def expect_catch(tests: type, /, **fixtures: object) -> None:
@@ -83,12 +82,7 @@ def expect_catch(tests: type, /, **fixtures: object) -> None:
     _require_tests(session)
     if not any(result.status == "failed" for result in session.results):
         raise ExpectationFailed(_uncaught_report(session))
-    _mark_as_met()
-
-
-def _mark_as_met() -> None:
-    if check := running_check.get():
-        check.has_met_expectation = True
+    mark_as_met()
 
 
 @dataclass(frozen=True)

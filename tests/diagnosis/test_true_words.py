@@ -14,7 +14,8 @@ from langgraph.types import Command, Overwrite, Send
 
 from statelab import expect, trace
 from statelab.chat import ScriptedChatModel
-from statelab.diagnosis import diagnose
+from statelab.diagnosis import every_finding
+from statelab.diagnosis.grouping import group_by_cause
 from support.graphs import State, leaves, line, wired
 from support.twins import added, calling, mistake, result, schema, sets
 
@@ -27,7 +28,7 @@ def agent(*replies, tools=(), **options):
 
 
 def with_doubts(run):
-    return [found._entry for found in diagnose(run._recording, doubtful=True)]
+    return [found._entry for found in group_by_cause(every_finding(run._recording))]
 
 
 def failure_of(run, expected):

@@ -103,6 +103,6 @@ def test_the_builder_remembers_each_cell_and_starter_that_it_replaces(tmp_path, 
 
     (old,) = (cell for cell in first.cells if cell.id == "double-answer")
     known = editions.read_editions("01_sample")
-    assert known.earlier_cells == {"double-answer": [editions.noted_checksum(old)]}
+    assert known.earlier_cells == {"double-answer": [editions.released_checksum(old)]}
     starters = editions.listed_checks("01_sample", "en", {})[1]["starter"].split()
     assert starters[1:] == [before[1]["starter"]]

@@ -182,9 +182,9 @@ def test_a_damaged_log_loses_only_its_damaged_lines(path, damage):
     clear_outputs(path)
     file = log.log_path(path.parent, FIRST)
     file.write_bytes(damage(file.read_text()).encode())
-    log.append_event(file, log.Request("discount", 1))
+    log.append_event(file, log.AnswerRequest("discount", 1))
     assert states(path) == AFTER_DAY_ONE
-    assert log.read_events(file)[-1] == log.Request("discount", 1)
+    assert log.read_events(file)[-1] == log.AnswerRequest("discount", 1)
 
 
 def test_the_stored_format_is_read_as_it_was_first_written(path):

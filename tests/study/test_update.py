@@ -10,7 +10,7 @@ import pytest
 from nbgrader.utils import compute_checksum
 
 from compatibility.observing import unpack
-from statelab.editions import checksum_of, noted_checksum
+from statelab.editions import checksum_of, released_checksum
 from statelab.study.folder import bundled_notebooks
 from statelab.study.lesson_cells import Originals
 from statelab.study.update_cells import update_cells
@@ -159,7 +159,7 @@ def test_a_later_edition_may_drop_move_and_change_cells(tmp_path):
     mine, later = (nbformat.read(bundled_notebooks("en") / NAME, 4) for _ in range(2))
     old, new = ({cell.id: cell for cell in each.cells} for each in (mine, later))
     changed = ("bag", "cafe-timeline", "discount-answer", "give_stamps-answer")
-    earlier = {name: [noted_checksum(old[name])] for name in changed}
+    earlier = {name: [released_checksum(old[name])] for name in changed}
     for name in changed[2:]:
         new[name].source += "\nnew = 1"
         new[name].metadata.nbgrader.checksum = compute_checksum(new[name])

@@ -106,9 +106,6 @@ class Notebook:
         self.command("notebook:run-cell")
         return self.cell(cell)
 
-    def run_all(self):
-        self.command("notebook:run-all-cells")
-
     def save(self):
         self.page.evaluate("async () => { await jupyterapp.shell.currentWidget.context.save() }")
         return nbformat.read(self.path, as_version=4)

@@ -22,7 +22,7 @@ def test_it_opens_with_what_why_says_and_links_its_steps(show):
     run = replaced()
     view = show(run)
     why = open_why(view, "title")
-    for event in run.why("title").events:
+    for event in run.why("title")._story.events:
         for text in event.lines:
             expect(why).to_contain_text(text.replace("`", ""))
     expect(why.locator(".sl-why-note")).to_contain_text("b replaced the '<b>busy</b>'")

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+__all__ = ["configure"]
+
 
 def configure(c: Any, *, idle_minutes: float = 60) -> None:
     """A classroom's `jupyterhub_config.py` calls this. Settings after the call take precedence."""

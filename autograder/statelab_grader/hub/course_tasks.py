@@ -19,9 +19,9 @@ from statelab_grader.hub.programs import ProgramFailed, run
 from statelab_grader.statelab_api import (
     DEFAULT_LANGUAGE,
     StatelabError,
-    about,
     catalogue,
     read_notebook,
+    statelab_metadata,
 )
 
 
@@ -47,7 +47,7 @@ def describe(course: Course) -> tuple[list[str], str, list[tuple[str, ...]]]:
     for name in course.assignments():
         with contextlib.suppress(StatelabError):
             notebook = read_notebook(course.path("source", name) / f"{name}.ipynb")
-            languages[str(about(notebook).get("language"))] += 1
+            languages[str(statelab_metadata(notebook).get("language"))] += 1
     known = (name for name, _ in languages.most_common() if name in catalogue.languages())
     with open_gradebook(course) as gradebook:
         students = gradebook.students()

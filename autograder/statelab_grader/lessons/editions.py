@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 from statelab_grader.lessons.code_cells import check_entries
 from statelab_grader.lessons.model import Lesson
 from statelab_grader.lessons.translating.translations import languages, translated
-from statelab_grader.statelab_api import Editions, noted_checksum, read_editions
+from statelab_grader.statelab_api import Editions, read_editions, released_checksum
 
 
 def editions_folder(checkout: Path) -> Path:
@@ -35,7 +35,7 @@ def editions_file(
 
 
 def _checksums(notebooks: Iterable[NotebookNode]) -> set[tuple[str, str]]:
-    return {(cell.id, noted_checksum(cell)) for each in notebooks for cell in each.cells}
+    return {(cell.id, released_checksum(cell)) for each in notebooks for cell in each.cells}
 
 
 def _starters(checks: Mapping[str, Iterable[Mapping[str, str]]]) -> set[tuple[str, str]]:

@@ -72,10 +72,9 @@ def refresh_score(
     return marks, summaries.score_changes(submission, entries)
 
 
-def refresh_scores(course: Course, assignment: str, student: str = "*") -> list[str]:
+def refresh_scores(course: Course, assignment: str) -> list[str]:
     """Bring late penalties and feedback pages up to date, and list the scores that changed."""
     with open_scorebook(course, assignment) as book:
         for each in book.students:
-            if student in ("*", each.id):
-                refresh_work(book, book.assignments[0], each.id)
+            refresh_work(book, book.assignments[0], each.id)
     return sorted(book.changes, key=summaries.subject)

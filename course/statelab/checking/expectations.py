@@ -12,6 +12,7 @@ from statelab.checking.lookalikes import point_out
 from statelab.checking.matching import ABSENT, format_pair, matches
 from statelab.checking.outcome import Difference, Report
 from statelab.checking.wording import report_lines
+from statelab.coroutines import run_coroutine
 from statelab.diagnosis import diagnose
 from statelab.diagnosis.finding import BINDING_CODES, TAUGHT_IN, Finding, codes_of
 from statelab.diagnosis.scene import join_names
@@ -19,7 +20,6 @@ from statelab.locale import say, user_error
 from statelab.recording.model import ROOT_KEY, Recording
 from statelab.recording.snapshots import thaw
 from statelab.run import Run, require_run, running_check
-from statelab.waiting import wait_for
 
 
 class CheckFailed(AssertionError):
@@ -82,7 +82,7 @@ def expect(
         headline = say(entry, given=explaining.format_input(recording))
         report = explaining.mismatch_report(recording, headline, problems, wrong, unwanted)
         raise ExpectationFailed(report)
-    _mark_as_met()
+    mark_as_met()
 
 
 def _as_names(given: Collection[str]) -> list[str]:
@@ -185,7 +185,7 @@ def expect_value(label: str, actual: Any, expected: Any) -> None:
     __tracebackhide__ = True
     check = running_check.get()
     if check and inspect.iscoroutine(actual):  # the answer is an `async def`
-        actual = wait_for(actual)
+        actual = run_coroutine(actual)
     if not matches(expected, actual):
         difference = Difference(label, *format_pair(expected, actual))
         report = Report(say("checks.value-differs"), (difference,), reasons=("value",))
@@ -194,7 +194,7 @@ def expect_value(label: str, actual: Any, expected: Any) -> None:
             latest = check.recordings[-1]
             report = replace(report, recording=latest, step=latest.steps[-1].number)
         raise ExpectationFailed(report)
-    _mark_as_met()
+    mark_as_met()
 
 
 def predicted(run: Run, guess: Any) -> None:
@@ -217,9 +217,9 @@ def predicted(run: Run, guess: Any) -> None:
         # The graph isn't the learner's to mend, so advice on mending it would be out of place.
         facts = tuple(f"{found.what} {found.why}" for found in run.findings)
         raise ExpectationFailed(replace(report, explanations=facts, is_prediction=True))
-    _mark_as_met()
+    mark_as_met()
 
 
-def _mark_as_met() -> None:
+def mark_as_met() -> None:
     if check := running_check.get():
         check.has_met_expectation = True

@@ -7,8 +7,8 @@ from statelab.checking.matching import ABSENT, format_pair, matches
 from statelab.checking.outcome import Difference, Report
 from statelab.diagnosis import every_finding, intentions
 from statelab.diagnosis.finding import Finding, codes_of
+from statelab.diagnosis.grouping import group_by_cause
 from statelab.diagnosis.scene import brief, join_names, node_label
-from statelab.diagnosis.telling import tell_once
 from statelab.locale import say
 from statelab.recording.model import START, Failure, Recording
 from statelab.recording.snapshots import freeze, show, thaw
@@ -101,7 +101,7 @@ def mismatch_report(
             if key not in explained and (found := _explain_merge(recording, key, expected)):
                 bearing.append(found)
     bearing.sort(key=lambda finding: not finding._certain)
-    shown = tell_once(dict.fromkeys([*demanded, *bearing]))[:MAX_EXPLANATIONS]
+    shown = group_by_cause(dict.fromkeys([*demanded, *bearing]))[:MAX_EXPLANATIONS]
     unadvised = [f for f in dict.fromkeys([*demanded, *bearing]) if not f._advisory]
     explanations = [finding.message for finding in shown]
     if recording.ending == "paused" and recording.waiting and wrong_keys:
@@ -139,7 +139,7 @@ def _last_write(recording: Recording, keys: Iterable[str]) -> int:
 
 def error_report(recording: Recording, failure: Failure) -> Report:
     found = _worth_saying(recording)
-    shown = tell_once(found)[-MAX_EXPLANATIONS:]
+    shown = group_by_cause(found)[-MAX_EXPLANATIONS:]
     unadvised = [finding for finding in found if not finding._advisory][-MAX_EXPLANATIONS:]
     words = {
         "given": format_input(recording),

@@ -15,10 +15,10 @@ SHOWN_LENGTH = 300
 
 class _Placeholder:
     def __init__(self, text: str) -> None:
-        self.text = text
+        self._text = text
 
     def __repr__(self) -> str:
-        return self.text
+        return self._text
 
 
 ABSENT: Any = _Placeholder("ABSENT")

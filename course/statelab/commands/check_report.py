@@ -12,7 +12,7 @@ from statelab.errors import StatelabError
 from statelab.locale import say, use_language
 from statelab.notebook_file import find_notebooks
 from statelab.setup_cell import is_lesson
-from statelab.study.course import counted, course_progress, language_of
+from statelab.study.course import course_progress, language_of, one_per_lesson
 from statelab.study.rerun import Rerun, rerun
 from statelab.tracking.model import ExerciseProgress
 from statelab.tracking.tables import course_table, lesson_table, printable
@@ -52,7 +52,7 @@ def _show_course(
         lessons = [each for each in course_progress(folder) if each.path in paths]
         for lesson in lessons:
             name = lesson.label if len(folders) == 1 else str(lesson.path)
-            rows[name] = results.get(lesson.path) if lesson in counted(lessons) else None
+            rows[name] = results.get(lesson.path) if lesson in one_per_lesson(lessons) else None
     if rows:
         console.print(course_table(rows))
 

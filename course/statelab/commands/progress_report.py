@@ -10,10 +10,10 @@ from rich.text import Text
 from statelab.locale import say, use_language, user_error
 from statelab.study.course import (
     LessonProgress,
-    counted,
     course_progress,
     language_of,
     next_place,
+    one_per_lesson,
     read_saved,
 )
 from statelab.study.renewing import can_be_updated
@@ -28,7 +28,7 @@ def show_progress(path: Path) -> bool:
         lessons = [each for each in course_progress(folder) if path in (folder, each.path)]
         if not lessons:
             raise user_error("cli.progress.no_lessons", folder=path)
-        console, readable = Console(highlight=False), counted(lessons)
+        console, readable = Console(highlight=False), one_per_lesson(lessons)
         if path != folder and readable:
             console.print(lesson_table(readable[0].exercises))
         else:

@@ -34,8 +34,8 @@ from statelab.diagnosis import (
 from statelab.diagnosis import intentions as intentions  # to declare its codes
 from statelab.diagnosis.finding import ADVISORY, Finding, rules_in
 from statelab.diagnosis.gaps import limit_to_evidence
+from statelab.diagnosis.grouping import group_by_cause
 from statelab.diagnosis.scene import Scene
-from statelab.diagnosis.telling import tell_once
 from statelab.recording.model import Recording
 
 # The rules in `intentions` need an expected value, so only a failed check applies them.
@@ -47,15 +47,13 @@ _MODULES = (
 RULES = rules_in(*(module.__name__ for module in _MODULES))
 
 
-def diagnose(
-    recording: Recording, *, doubtful: bool = False, advice: bool = True
-) -> tuple[Finding, ...]:
+def diagnose(recording: Recording, *, advice: bool = True) -> tuple[Finding, ...]:
     """The findings in step order, one for each mistake.
 
-    `doubtful` adds what could as well be intended. `advice=False` keeps only what can fail a check.
+    Doubts are left out. `advice=False` keeps only what can fail a check.
     """
     found = every_finding(recording, advice=advice)
-    return tell_once([finding for finding in found if finding._certain or doubtful])
+    return group_by_cause([finding for finding in found if finding._certain])
 
 
 def every_finding(recording: Recording, *, advice: bool = True) -> list[Finding]:

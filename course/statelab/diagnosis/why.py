@@ -7,6 +7,7 @@ from itertools import groupby
 from statelab.diagnosis import every_finding
 from statelab.diagnosis.finding import Finding
 from statelab.diagnosis.gaps import gaps_in
+from statelab.diagnosis.grouping import group_by_cause
 from statelab.diagnosis.items import is_empty, missing_from
 from statelab.diagnosis.readers import Read, reads_of
 from statelab.diagnosis.scene import (
@@ -17,7 +18,6 @@ from statelab.diagnosis.scene import (
     join_names,
     node_label,
 )
-from statelab.diagnosis.telling import tell_once
 from statelab.locale import say, user_error
 from statelab.recording.model import START, Key, Recording, Snapshot, State, Step, Task, Write
 from statelab.recording.snapshots import show
@@ -33,28 +33,36 @@ class Event:
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True, repr=False)
-class Why:
-    """Print it, or leave it as a cell's value. Backticks in its text mark code."""
+@dataclass(frozen=True)
+class KeyStory:
+    """Backticks in its text mark code."""
 
     headline: str
     events: tuple[Event, ...]
     findings: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
 
+
+@dataclass(frozen=True, repr=False)
+class Why:
+    """Print it, or leave it as a cell's value."""
+
+    _story: KeyStory
+
     def __repr__(self) -> str:
-        lines = [self.headline]
-        for event in self.events:
+        story = self._story
+        lines = [story.headline]
+        for event in story.events:
             if event.step is not None:
                 lines.append(f"  {say('why.step', step=event.step)}")
             indent = "  " if event.step is None else "    "
             lines += [indent + line for line in event.lines]
-        for title, texts in (("findings", self.findings), ("doubts", self.doubts)):
+        for title, texts in (("findings", story.findings), ("doubts", story.doubts)):
             lines += [say(f"why.{title}"), *(f"  - {text}" for text in texts)] if texts else []
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        return render("why.html", why=self)
+        return render("why.html", why=self._story)
 
 
 def why(recordings: Sequence[Recording], key: str) -> Why:
@@ -76,7 +84,7 @@ def why(recordings: Sequence[Recording], key: str) -> Why:
         events.append(Event(None, tuple(gaps)))
     findings = dict.fromkeys(text for story in stories for text in story.findings)
     doubts = dict.fromkeys(text for story in stories for text in story.doubts)
-    return Why(stories[-1].headline, tuple(events), tuple(findings), tuple(doubts))
+    return Why(KeyStory(stories[-1].headline, tuple(events), tuple(findings), tuple(doubts)))
 
 
 def keys_in(recording: Recording) -> list[str]:
@@ -88,7 +96,7 @@ def keys_in(recording: Recording) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def story_of(scene: Scene, key: str, findings: Sequence[Finding]) -> Why:
+def story_of(scene: Scene, key: str, findings: Sequence[Finding]) -> KeyStory:
     """`findings` are all that the rules gave for this graph, doubts included."""
     events = [Event(None, tuple(_beginning(scene, key))), *_steps(scene, key)]
     events.append(Event(None, tuple(_ending(scene, key))))
@@ -96,11 +104,11 @@ def story_of(scene: Scene, key: str, findings: Sequence[Finding]) -> Why:
     # What concerns no key, such as a wrong path, bears on each key that its steps touch.
     told = [
         finding
-        for finding in tell_once(findings)
+        for finding in group_by_cause(findings)
         if key in (finding.key, *finding._other_keys)
         or (finding.key is None and (finding.step in touching or finding.step == 0))
     ]
-    return Why(
+    return KeyStory(
         _headline(scene, key),
         tuple(event for event in events if event.lines),
         tuple(finding.message for finding in told if finding._certain),

@@ -42,7 +42,7 @@ def listed_checks(lesson: str, language: str, points: Mapping[str, float]) -> li
     return checks
 
 
-def noted_checksum(cell: Mapping[str, Any]) -> str:
+def released_checksum(cell: Mapping[str, Any]) -> str:
     """The one that nbgrader gave the cell when it was released, or "" if that is lost."""
     return str(nbgrader_metadata(cell).get("checksum", ""))[:CHECKSUM_LENGTH]
 

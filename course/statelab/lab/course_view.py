@@ -14,10 +14,10 @@ from statelab.notebook_file import NotebookNode
 from statelab.problems.topics import topic_title
 from statelab.study.course import (
     LessonProgress,
-    counted,
     course_progress,
     language_of,
     next_place,
+    one_per_lesson,
     read_saved,
 )
 from statelab.study.practice_log import is_practice_folder, read_results
@@ -44,7 +44,7 @@ def lessons_view(lessons: Sequence[LessonProgress], folder: Path) -> dict[str, A
     if place := next_place(lessons):
         lesson, exercise = place
         view["next"] = {"file": _file(lesson, folder), "exercise": lesson.is_begun and exercise.id}
-    exercises = [each for lesson in counted(lessons) for each in lesson.exercises]
+    exercises = [each for lesson in one_per_lesson(lessons) for each in lesson.exercises]
     shown = [_lesson(lesson, folder) for lesson in lessons]
     return view | {
         "summary": summary(exercises),

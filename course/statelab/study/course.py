@@ -13,7 +13,7 @@ from statelab.notebook_file import NotebookNode, read_notebook
 from statelab.outline import CheckEntry
 from statelab.setup_cell import find_setup_cell, identify, setup_arguments
 from statelab.study.folder import DEFAULT_FOLDER, course_language
-from statelab.tracking.location import MAX_NOTEBOOKS, notebooks_in, readable
+from statelab.tracking.location import MAX_NOTEBOOKS, notebooks_in, readable_notebooks
 from statelab.tracking.log import log_path, read_events
 from statelab.tracking.model import ExerciseProgress
 from statelab.tracking.states import lesson_progress, saved_verdicts
@@ -48,7 +48,7 @@ Place = tuple[LessonProgress, ExerciseProgress]
 def default_folder() -> Path:
     """The current one if it has lessons, or else the one that `statelab start` makes."""
     here, usual = Path(), Path(DEFAULT_FOLDER)
-    if any(identify(notebook) for _, notebook in readable(notebooks_in(here))):
+    if any(identify(notebook) for _, notebook in readable_notebooks(notebooks_in(here))):
         return here
     if not usual.is_dir():
         raise user_error("cli.progress.no_lessons", folder=here.resolve())
@@ -57,7 +57,7 @@ def default_folder() -> Path:
 
 def language_of(folder: Path) -> str:
     """The language in which to speak of the folder as a whole."""
-    lessons = (identify(notebook) for _, notebook in readable(notebooks_in(folder)))
+    lessons = (identify(notebook) for _, notebook in readable_notebooks(notebooks_in(folder)))
     noted = os.environ.get("STATELAB_LANGUAGE") or course_language(folder)
     language = noted or next((identity[1] for identity in lessons if identity), "")
     return language if language in catalogue.languages() else DEFAULT_LANGUAGE
@@ -80,7 +80,7 @@ def course_progress(
     return lessons
 
 
-def counted(lessons: Sequence[LessonProgress]) -> list[LessonProgress]:
+def one_per_lesson(lessons: Sequence[LessonProgress]) -> list[LessonProgress]:
     """One notebook for each lesson: the one with its name, or else the first."""
     chosen: dict[str, LessonProgress] = {}
     for each in sorted(lessons, key=lambda lesson: lesson.is_copy):
@@ -94,7 +94,9 @@ def next_place(lessons: Sequence[LessonProgress]) -> Place | None:
 
     Those that were left wrong, or skipped, come when nothing new is left.
     """
-    places = [(lesson, exercise) for lesson in counted(lessons) for exercise in lesson.exercises]
+    places = [
+        (lesson, exercise) for lesson in one_per_lesson(lessons) for exercise in lesson.exercises
+    ]
     tried = [(each.last_tried, n) for n, (_, each) in enumerate(places) if each.state != "untried"]
     _, last = max(tried, default=(0, 0))
     ahead = [place for place in places[last + 1 :] if place[1].state != "wrong"]

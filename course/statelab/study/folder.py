@@ -64,9 +64,9 @@ def course_language(folder: Path) -> str | None:
     """The language of the course in `folder`, or None if it holds no course."""
     if not os.path.isfile(folder / INDEX):  # noqa: PTH113 - unlike Path.is_file, it never raises
         return None
-    from statelab.notebook_file import about, read_notebook
+    from statelab.notebook_file import read_notebook, statelab_metadata
 
     try:
-        return about(read_notebook(folder / INDEX)).get("language")
+        return statelab_metadata(read_notebook(folder / INDEX)).get("language")
     except StatelabError:
         return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from statelab.editions import checksum_of, nbgrader_metadata, noted_checksum
+from statelab.editions import checksum_of, nbgrader_metadata, released_checksum
 from statelab.notebook_file import NotebookNode
 from statelab.setup_cell import find_setup_cell
 from statelab.tracking.basis import checks_in
@@ -26,7 +26,7 @@ class Originals:
     @cached_property
     def _current(self) -> set[tuple[str, str]]:
         editions = (self.notebook, *self.translations)
-        return {(cell.id, noted_checksum(cell)) for each in editions for cell in each.cells}
+        return {(cell.id, released_checksum(cell)) for each in editions for cell in each.cells}
 
     def knows(self, name: str, checksum: str) -> bool:
         return (name, checksum) in self._current or checksum in self.earlier.get(name, ())
@@ -36,7 +36,7 @@ class Originals:
 
     def is_earlier(self, name: str, cell: NotebookNode) -> bool:
         earlier = self.earlier.get(name, ())
-        return noted_checksum(cell) in earlier or self._checksum(name, cell) in earlier
+        return released_checksum(cell) in earlier or self._checksum(name, cell) in earlier
 
     def _checksum(self, name: str, cell: NotebookNode) -> str:
         return checksum_of(cell.source, self.cells.get(name, cell))

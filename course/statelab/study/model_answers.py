@@ -17,7 +17,7 @@ from statelab.rendering import render
 from statelab.run import Run
 from statelab.study.answer_runs import runs_in_namespace, runs_in_new_kernel
 from statelab.tracking.answers import ANSWERS_FORMAT, answers_file_name, answers_source
-from statelab.tracking.log import Request
+from statelab.tracking.log import AnswerRequest
 from statelab.tracking.model import ExerciseProgress
 from statelab.viewer.comparison import compare
 from statelab.viewer.story import chapter_of
@@ -76,7 +76,7 @@ def _show(name: str, stuck: bool) -> None:
     if (answer := next((each for each in answers.exercises if check in each.checks), None)) is None:
         raise user_error("answers.missing", title=exercise.title)
     if exercise.state != "right" and not exercise.was_shown:
-        memory.add(Request(exercise.id, time.time()))
+        memory.add(AnswerRequest(exercise.id, time.time()))
     _display("answer.md", title=exercise.title, code=answer.code, others=answer.others)
     _compare(answer, answers.examples[: answer.examples], shell.user_ns)
 

@@ -22,7 +22,7 @@ from statelab.problems.generator import make_problem
 from statelab.problems.topics import shapes_on
 from statelab.recording.snapshots import shorten
 from statelab.study import practice_log, practice_plan
-from statelab.study.course import LessonProgress, counted, course_progress, language_of
+from statelab.study.course import LessonProgress, course_progress, language_of, one_per_lesson
 from statelab.study.folder import DEFAULT_FOLDER
 from statelab.study.practice_notebook import practice_notebook
 from statelab.tracking.log import log_path
@@ -79,7 +79,7 @@ def new_problem(course: Path, topic: object = None, rng: Random | None = None) -
 
 def _lessons_in(course: Path) -> list[LessonProgress]:
     folders = [course, *sorted(course.glob("[0-9][0-9]_*/"))]
-    return counted([lesson for folder in folders for lesson in course_progress(folder)])
+    return one_per_lesson([lesson for folder in folders for lesson in course_progress(folder)])
 
 
 def _damage_notice(course: Path) -> str:

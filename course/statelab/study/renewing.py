@@ -14,7 +14,7 @@ from statelab.editions import INDEX, read_editions
 from statelab.errors import StatelabError
 from statelab.files import replacing
 from statelab.locale import catalogue, say, user_error
-from statelab.notebook_file import NotebookNode, about, find_notebooks, read_notebook
+from statelab.notebook_file import NotebookNode, find_notebooks, read_notebook, statelab_metadata
 from statelab.setup_cell import identify
 from statelab.study.course import read_saved
 from statelab.study.folder import bundled_notebooks, copy_missing, course_language
@@ -97,8 +97,12 @@ def _open(path: Path) -> tuple[NotebookNode, str, str]:
 
 def _identity(notebook: NotebookNode) -> tuple[str, str] | None:
     is_index = "index" in (cell.get("id") for cell in notebook.cells)
-    if is_index and "lesson" not in about(notebook) and "language" in about(notebook):
-        return _INDEX, about(notebook)["language"]
+    if (
+        is_index
+        and "lesson" not in statelab_metadata(notebook)
+        and "language" in statelab_metadata(notebook)
+    ):
+        return _INDEX, statelab_metadata(notebook)["language"]
     return identify(notebook)
 
 

@@ -8,7 +8,7 @@ from statelab.bindings import cell_bindings
 from statelab.editions import INDEX
 from statelab.setup_cell import identify
 from statelab.tracking.basis import checks_in
-from statelab.tracking.location import named_notebooks, notebooks_in, readable
+from statelab.tracking.location import named_notebooks, notebooks_in, readable_notebooks
 
 
 def skipped_lesson_language(
@@ -17,7 +17,7 @@ def skipped_lesson_language(
     """None if no skipped cell defines `name`. Else the lesson's language, or "" if unknown."""
     named = [path for path in named_notebooks(namespace) if path.is_file()]
     is_likely_course = not named and (folder / INDEX).is_file()
-    for _, notebook in readable(notebooks_in(folder) if is_likely_course else named):
+    for _, notebook in readable_notebooks(notebooks_in(folder) if is_likely_course else named):
         cells = [cell.source.rstrip() for cell in notebook.cells if cell.cell_type == "code"]
         is_saved = source.rstrip() in cells
         if (identity := identify(notebook)) is None or not (named or is_saved):

@@ -9,7 +9,7 @@ import re
 from statelab.checking.wording import KINDS, byline
 from statelab.editions import nbgrader_metadata
 from statelab.locale import use_language
-from statelab.notebook_file import NotebookNode, about
+from statelab.notebook_file import NotebookNode, statelab_metadata
 from statelab.setup_cell import with_language
 from statelab.study.lesson_cells import Originals, match_cells, role_of
 
@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
 def translate_cells(notebook: NotebookNode, before: Originals, after: NotebookNode) -> list[str]:
     """Change `notebook`, and return the ids of the prose that someone's edits kept as it was."""
-    languages = about(before.notebook)["language"], about(after)["language"]
+    languages = statelab_metadata(before.notebook)["language"], statelab_metadata(after)["language"]
     matched, kept = match_cells(notebook, before), []
     for new in after.cells:
         if new.id in matched and (old := before.cells.get(new.id)):

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import nbformat
 
 from statelab.bindings import parse_cell
-from statelab.editions import checksum_of, nbgrader_metadata, noted_checksum
+from statelab.editions import checksum_of, nbgrader_metadata, released_checksum
 from statelab.fingerprints import code_digest
 from statelab.notebook_file import NotebookNode
 from statelab.study.lesson_cells import Originals, match_cells, role_of
@@ -39,7 +39,7 @@ class Changes:
 def is_unknown_edition(notebook: NotebookNode, originals: Originals) -> bool:
     """True if an instructor has changed it, or a newer statelab wrote it."""
     noted = (
-        (name, noted_checksum(cell)) for name, cell in match_cells(notebook, originals).items()
+        (name, released_checksum(cell)) for name, cell in match_cells(notebook, originals).items()
     )
     return any(checksum and not originals.knows(name, checksum) for name, checksum in noted)
 
@@ -102,7 +102,7 @@ def _updated(
     is_edited = originals.is_edited(name, cell)
     # Without its checksum, an edited cell may be of any edition.
     is_earlier = originals.is_earlier(name, cell) or (
-        is_edited and not noted_checksum(cell) and name in originals.earlier
+        is_edited and not released_checksum(cell) and name in originals.earlier
     )
     if is_edited and (role == "answer" or not is_earlier):
         if is_earlier:
@@ -113,7 +113,7 @@ def _updated(
         changes.doubled.append(name)
         yield _as_own(cell, kept)
     has_same_code = code_digest(cell.source) == code_digest(new.source)
-    if checksum_of(cell.source, new) != noted_checksum(new):
+    if checksum_of(cell.source, new) != released_checksum(new):
         (changes.checks if role == "check" and not has_same_code else changes.others).append(name)
     if cell.cell_type == new.cell_type == "code" and has_same_code and role != "progress":
         cell.source = new.source

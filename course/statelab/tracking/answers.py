@@ -10,7 +10,7 @@ from typing import Any
 from statelab.editions import INDEX, read_editions
 from statelab.errors import StatelabError
 from statelab.locale import user_error
-from statelab.notebook_file import NotebookNode, about, as_dict
+from statelab.notebook_file import NotebookNode, as_dict, statelab_metadata
 
 ANSWERS_FORMAT = 1
 CLASS_MARK = "in_class"  # in the metadata of each notebook that a course releases
@@ -45,7 +45,7 @@ def answers_source(path: Path, notebook: NotebookNode, lesson: str) -> Callable[
     if is_from_a_class(notebook) or not read_editions(lesson).checks:
         raise user_error("answers.in_class", file=file.name)
     # An older handout has no mark, and an editor may drop it. So a lack of it proves nothing.
-    if not about(notebook) or not path.with_name(INDEX).is_file():
+    if not statelab_metadata(notebook) or not path.with_name(INDEX).is_file():
         raise user_error("answers.not_own_course")
     if (provider := _provider()) is None:
         raise user_error("answers.no_grader")

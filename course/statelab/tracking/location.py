@@ -21,7 +21,7 @@ def find_lesson(
     lesson: str, folder: Path, namespace: Mapping[str, Any]
 ) -> tuple[Path, NotebookNode] | None:
     likely = [*named_notebooks(namespace), folder / f"{lesson}.ipynb"]
-    for path, notebook in readable([*likely, *notebooks_in(folder)]):
+    for path, notebook in readable_notebooks([*likely, *notebooks_in(folder)]):
         if (identity := identify(notebook)) and identity[0] == lesson:
             return path, notebook
     return None
@@ -31,7 +31,7 @@ def notebooks_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.ipynb"))[:MAX_NOTEBOOKS]
 
 
-def readable(paths: list[Path]) -> Iterator[tuple[Path, NotebookNode]]:
+def readable_notebooks(paths: list[Path]) -> Iterator[tuple[Path, NotebookNode]]:
     for path in dict.fromkeys(paths):
         try:
             yield path, read_notebook(path)

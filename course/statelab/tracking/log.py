@@ -28,14 +28,14 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Request:
+class AnswerRequest:
     """The learner asked for an exercise's model answer before they had passed it."""
 
     exercise: str
     time: float
 
 
-Event = Verdict | Request
+Event = Verdict | AnswerRequest
 
 
 def log_path(folder: Path, lesson: str) -> Path:
@@ -80,7 +80,7 @@ def events_in(entries: Iterable[Any]) -> Iterator[Event]:
     for entry in entries:
         match entry:
             case {"format": 1, "exercise": str(exercise), "time": int(time) | float(time)}:
-                yield Request(exercise, time)
+                yield AnswerRequest(exercise, time)
             case {
                 "format": 1,
                 "check": str(check),

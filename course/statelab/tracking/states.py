@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from statelab.editions import checksum_of, nbgrader_metadata, noted_checksum
+from statelab.editions import checksum_of, nbgrader_metadata, released_checksum
 from statelab.fingerprints import code_digest, fingerprint
 from statelab.notebook_file import NotebookNode, as_dict
 from statelab.outline import CheckEntry
 from statelab.tracking.basis import checks_in, last_answer, statement_digests
-from statelab.tracking.log import Event, Request, Verdict, events_in
+from statelab.tracking.log import AnswerRequest, Event, Verdict, events_in
 from statelab.tracking.model import ExerciseProgress, State, exercises_of
 
 _HEADING = re.compile(r"#+ +(.+)")
@@ -30,7 +30,7 @@ def lesson_progress(
             verdicts[event.check].append(event)
     code = _Code([cell.source for cell in cells if cell.cell_type == "code"], unsaved)
     states = {check.id: code.state(check, verdicts[check.id]) for check in checks}
-    shown = {event.exercise for event in events if isinstance(event, Request)}
+    shown = {event.exercise for event in events if isinstance(event, AnswerRequest)}
     exercises = [
         replace(
             exercise,
@@ -75,7 +75,7 @@ def cell_name(cell: NotebookNode) -> str:
 
 
 def _is_as_released(cell: NotebookNode) -> bool:
-    return checksum_of(cell.source, cell) == noted_checksum(cell)
+    return checksum_of(cell.source, cell) == released_checksum(cell)
 
 
 class _Code:

@@ -7,9 +7,9 @@ from typing import Any
 
 from statelab.diagnosis import every_finding
 from statelab.diagnosis.finding import Finding
+from statelab.diagnosis.grouping import group_by_cause
 from statelab.diagnosis.scene import Scene
-from statelab.diagnosis.telling import tell_once
-from statelab.diagnosis.why import Why, story_of
+from statelab.diagnosis.why import KeyStory, story_of
 from statelab.locale import say
 from statelab.recording.model import Recording
 
@@ -29,7 +29,7 @@ def reasons_in(recording: Recording, is_diagnosed: bool) -> dict[Place, dict[str
         names = [key.name for key in scene.shape.keys]
         names += [write.key for _, task in scene.tasks() for write in task.dropped]
         names = list(dict.fromkeys(names))[:room]
-        codes = {finding.message: finding.code for finding in tell_once(findings)}
+        codes = {finding.message: finding.code for finding in group_by_cause(findings)}
         found[place] = {name: _worded(story_of(scene, name, findings), codes) for name in names}
         room -= len(names) or 1
         pending += _children(place, scene, findings)
@@ -52,7 +52,7 @@ def _children(
                 yield (*place, step.number, task_index, index), Scene(child, scene.shape), inside
 
 
-def _worded(why: Why, codes: dict[str, str]) -> dict[str, Any]:
+def _worded(why: KeyStory, codes: dict[str, str]) -> dict[str, Any]:
     notes = {say("why.findings"): why.findings, say("why.doubts"): why.doubts}
     return {
         "headline": why.headline,

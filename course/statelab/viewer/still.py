@@ -68,7 +68,9 @@ def every_step(story: Story, position: int | None, title: str = "") -> Markup:
 
 def path_text(story: Story) -> str:
     names = [_step_label(moment) for moment in islice(moments(story), MAX_STEPS)]
-    return " → ".join(names + ["…"] * (count_steps(story) > MAX_STEPS))
+    if count_steps(story) > MAX_STEPS:
+        names.append("…")
+    return " → ".join(names)
 
 
 def _moments_around(story: Story, position: int, size: int) -> list[Moment]:

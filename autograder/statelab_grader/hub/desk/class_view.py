@@ -13,7 +13,7 @@ from statelab.errors import StatelabError
 from statelab.files import write_if_changed
 from statelab.lab.course_view import lessons_view
 from statelab.locale import user_error
-from statelab.study.course import LessonProgress, counted, course_progress
+from statelab.study.course import LessonProgress, course_progress, one_per_lesson
 from statelab.tracking.location import notebooks_in
 
 from . import fetching, submitting
@@ -116,7 +116,7 @@ class StudentClass:
         except StatelabError as error:
             return LessonProgress(usual, title, problem=str(error))
         named = (each for each in found if each.path == usual)
-        if lesson := next(named, None) or next(iter(counted(found)), None):
+        if lesson := next(named, None) or next(iter(one_per_lesson(found)), None):
             return lesson
         # Not fetched yet, or an ordinary nbgrader assignment.
         return LessonProgress(next(iter(notebooks_in(folder)), usual), title)

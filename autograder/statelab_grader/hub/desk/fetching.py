@@ -10,7 +10,7 @@ from nbgrader.exchange.default import ExchangeFetchAssignment
 from nbgrader.utils import compute_checksum
 
 from statelab import class_link
-from statelab.editions import nbgrader_metadata, noted_checksum
+from statelab.editions import nbgrader_metadata, released_checksum
 from statelab.errors import StatelabError
 from statelab.files import write_file
 from statelab.locale import say, user_error
@@ -21,7 +21,7 @@ from statelab.study.lesson_cells import Originals, match_cells
 from statelab.study.renewing import describe_changes, free_name, replace_notebook
 from statelab.study.update_cells import update_cells
 from statelab.tracking.answers import PAPERS_MARK
-from statelab.tracking.location import notebooks_in, readable
+from statelab.tracking.location import notebooks_in, readable_notebooks
 from statelab.tracking.log import PROGRESS_FOLDER
 from statelab.tracking.states import cell_name
 
@@ -57,15 +57,15 @@ class _ClassOriginals(Originals):
         known = (each[name] for each in (self.cells, self.fetched) if name in each)
         if any(cell.source.strip() == other.source.strip() for other in known):
             return False
-        return not noted_checksum(cell) or not compute_checksum(cell).startswith(
-            noted_checksum(cell)
+        return not released_checksum(cell) or not compute_checksum(cell).startswith(
+            released_checksum(cell)
         )
 
     def is_earlier(self, name: str, cell: NotebookNode) -> bool:
         new, old = self.cells[name], self.fetched.get(name)
         if old is None:
-            return noted_checksum(cell) not in ("", noted_checksum(new))
-        return (old.source, noted_checksum(old)) != (new.source, noted_checksum(new))
+            return released_checksum(cell) not in ("", released_checksum(new))
+        return (old.source, released_checksum(old)) != (new.source, released_checksum(new))
 
 
 def read_files(folder: Path) -> dict[str, bytes]:
@@ -148,7 +148,7 @@ def _own_copy(folder: Path, name: str, content: bytes) -> tuple[Path, NotebookNo
     if path.suffix != ".ipynb" or not (identity := identify(new := parse_notebook(content, name))):
         return path, None
     if not os.path.lexists(path):
-        copies = readable(notebooks_in(folder))
+        copies = readable_notebooks(notebooks_in(folder))
         path = next((p for p, each in copies if (identify(each) or ("",))[0] == identity[0]), path)
     return path, new
 

@@ -60,7 +60,7 @@ _LEADS_TO_FOR_ANY_KEY = {
 _FOR_SEVERAL_KEYS = ("resent-values.state", "lost-write.default")
 
 
-def tell_once(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+def group_by_cause(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Keeps their order. A finding goes on matching the codes of those that it stands for."""
     ordered = list(findings)
     causes = [_cause_of(index, ordered) for index in range(len(ordered))]
