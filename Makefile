@@ -15,7 +15,7 @@ define install
 @rm $(LOG)
 endef
 
-.PHONY: setup lab test test-hub test-oldest test-latest test-platforms \
+.PHONY: setup lab test test-slow test-hub test-oldest test-latest test-platforms \
 	lint panel notebooks verify bench demo
 
 setup: $(READY)
@@ -50,7 +50,11 @@ lab: $(COURSE)
 	@touch $@
 
 test: .venv/agents-ready
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
+
+# The tests that run JupyterLab, pip, nbgrader's commands or whole lessons.
+test-slow: .venv/agents-ready
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 # As root. It makes accounts named hubtest-…, and removes them.
 test-hub: $(READY)

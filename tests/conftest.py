@@ -7,10 +7,21 @@ import pytest
 import statelab
 import statelab_grader
 from support.browser import browser, jupyterlab, jupyterlab_server, page
+from support.courses import course, grade, pristine_course, sandbox
 
 pytest.register_assert_rewrite("support.twins")
 
-__all__ = ["browser", "jupyterlab", "jupyterlab_server", "page"]
+# Here, and in no folder below: pytest makes a fixture anew for each file that imports it.
+__all__ = [
+    "browser",
+    "course",
+    "grade",
+    "jupyterlab",
+    "jupyterlab_server",
+    "page",
+    "pristine_course",
+    "sandbox",
+]
 
 
 def pytest_configure(config):

@@ -3,7 +3,10 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
 
 LESSON = Path(__file__).parents[1] / "notebooks" / "en" / "00_start_here.ipynb"
 ANSWER = """

@@ -1,4 +1,3 @@
-from support.courses import course, pristine_course, sandbox
 from viewer.embedding import outside_any_shell
 
-__all__ = ["course", "outside_any_shell", "pristine_course", "sandbox"]
+__all__ = ["outside_any_shell"]

@@ -130,6 +130,7 @@ def lab(window, jupyterlab_server):
     jupyterlab_server.stop_kernels()
 
 
+@pytest.mark.slow
 def test_in_jupyterlab_a_learner_opens_a_lesson_steps_through_a_run_and_earns_a_tick(window, lab):
     language = LANGUAGES[window.name]
     shutil.copy(bundled_notebooks(language) / f"{FIRST}.ipynb", lab.folder)

@@ -188,6 +188,7 @@ WARNS = "import logging\n" + RIGHT.replace("    return", "    logging.warning('h
     [([WARNS], True), ([ASYNC], True), ([RIGHT, RIGHT + "("], True), ([RIGHT + "("], False)],
     ids=["warning", "async", "broken copy", "broken"],
 )
+@pytest.mark.slow
 def test_validate_and_statelab_check_agree(tmp_path, cells, passes):
     sources = [SETUP, *cells, CHECK]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(s) for s in sources])

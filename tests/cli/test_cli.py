@@ -2,9 +2,11 @@ import subprocess
 import sys
 from importlib import metadata
 
+import pytest
 from typer.testing import CliRunner
 
 from statelab import cli
+from statelab.errors import StatelabError
 
 
 def test_bad_input_gets_its_message_and_no_traceback(tmp_path):
@@ -34,3 +36,10 @@ def test_an_add_on_that_fails_to_load_is_named_and_leaves_the_learners_commands(
         "show",
     ]
     assert "no_such_package" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("words", [["init", "class", "--lang", "ko"], ["hub", "start", "-h"]])
+def test_without_the_grader_its_first_commands_say_what_to_install(monkeypatch, words):
+    monkeypatch.setattr(metadata, "entry_points", lambda group: [])
+    with pytest.raises(StatelabError, match=f"`statelab {words[0]}` comes with .* statelab-grader"):
+        cli.application()(words)

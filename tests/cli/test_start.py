@@ -95,6 +95,7 @@ def test_bad_input_is_refused_before_anything_is_made(opened, tmp_path, argument
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
 
 
+@pytest.mark.slow
 def test_jupyterlab_opens_on_the_index_offline_with_its_own_kernel_and_no_instructor_menu(
     page, tmp_path
 ):

@@ -195,6 +195,7 @@ def test_a_module_runs_as_a_command(module, tmp_path):
 
 
 @pytest.mark.parametrize("arguments", [[], ["elsewhere"]])
+@pytest.mark.slow
 def test_the_demo_takes_its_folder_or_has_the_same_default(arguments, tmp_path):
     """It refuses a folder that is in use, which shows its choice without grading a class."""
     (name,) = arguments or ["demo-course"]

@@ -114,6 +114,7 @@ def test_the_hubs_configuration_lets_the_same_people_into_the_same_accounts(room
 
 
 @pytest.mark.parametrize("role", ROUTES)
+@pytest.mark.slow
 def test_the_desks_configuration_gives_the_same_exchange_and_routes(room, role):
     variables = {**moved(room, THEN["variables"][role]), "JUPYTERHUB_USER": "student-a"}
     desk = probe(room, "desk", list(ROUTES[role]), variables)

@@ -91,6 +91,7 @@ def test_taking_up_todays_lessons_keeps_every_figure(course):
     assert len(notes(course, "student-c", "00_start_here")) == 1
 
 
+@pytest.mark.slow
 def test_nbgraders_own_commands_load_the_configuration(course):
     """nbgrader goes on in its own way if it can't, so each result must be one of statelab's."""
     shutil.rmtree(course / "release")

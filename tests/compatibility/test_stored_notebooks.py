@@ -56,6 +56,7 @@ def answers(path):
 
 
 # One test for all lessons, so that parallel workers don't each build and grade the course.
+@pytest.mark.slow
 def test_todays_lessons_keep_their_ids_and_points_and_grade_old_notebooks_alike(course, subtests):
     for lesson, then in LESSONS.items():
         with subtests.test("ids, kinds and points", lesson=lesson):

@@ -155,6 +155,7 @@ def test_work_is_imported_graded_reported_and_exported_by_each_students_own_pape
     assert by_topic.index("Reducers") < by_topic.index("67%") < by_topic.index("Parallel writes")
 
 
+@pytest.mark.slow
 def test_nbgraders_own_commands_grade_a_paper_and_the_students_check_agrees(exam):
     submit(exam, "s1", handout(exam, "--answers")["s1"])
     for step in ("autograde", "generate_feedback"):

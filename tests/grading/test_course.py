@@ -131,6 +131,7 @@ def test_folders_may_have_any_name(course, sandbox):
     assert grade_course(course, sandbox)["김 o'neil[1]"].marks.total == 6
 
 
+@pytest.mark.slow
 def test_the_demo_grades_a_class_and_replaces_only_its_own_folder(course, tmp_path, capsys):
     with pytest.raises(StatelabError, match="no demo made"):
         run_demo(course.root, [SAMPLE_LESSON])

@@ -15,6 +15,8 @@ from support.browser import serve_jupyterlab
 from support.courses import NAME, grade_course, hand_in, solved, with_settings
 from support.gradebooks import nbgraders_gradebook
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):

@@ -22,6 +22,7 @@ odd_names = pytest.mark.skipif(sys.platform == "win32", reason="Windows forbids 
 
 @odd_names
 @pytest.mark.parametrize("name", ["why? #1 100% a%20b", '[2027] * "it\'s" {x} $y 강의'])
+@pytest.mark.slow
 def test_a_course_is_made_and_graded_under_any_path(tmp_path, sandbox, name):
     list(init_course(tmp_path / name / "course", SAMPLE_LESSON))
     course = open_course(tmp_path / name / "course")
@@ -126,6 +127,7 @@ def test_a_folder_that_the_locale_cannot_read_is_not_reported_as_another_student
     assert "PYTHONUTF8=1" in command("statelab", "report", cwd=course.root, env=ascii_only).stderr
 
 
+@pytest.mark.slow
 def test_a_new_gradebook_has_the_tables_and_version_that_nbgrader_gives_one(
     course, tmp_path, monkeypatch
 ):

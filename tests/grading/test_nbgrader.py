@@ -30,6 +30,8 @@ from support.courses import (
 )
 from support.gradebooks import nbgraders_gradebook
 
+pytestmark = pytest.mark.slow
+
 RECEIPTS = {"timestamp.txt": b"2030-01-01 00:00:00.000000 UTC", "submission_secret.txt": b"abc"}
 SCRIPT = "<img src=x onerror='window.hacked=1'><script>window.hacked=1</script>"
 

@@ -64,6 +64,7 @@ def test_an_id_that_is_spelt_exactly_leaves_out_no_other(course):
     assert course.excluded_among(["Ann", "ann"]) == {"Ann"}
 
 
+@pytest.mark.slow
 def test_nbgraders_own_commands_read_the_list_too(course):
     for student in ("ann", "bob"):
         hand_in(course, student, solved())

@@ -67,6 +67,7 @@ def test_a_figure_that_cannot_be_used_is_refused_with_the_cause(tmp_path, svg, c
         read_lesson(lesson_with(tmp_path, svg))
 
 
+@pytest.mark.slow
 def test_every_figure_of_the_course_is_used_translated_and_fits(page):
     used = set()
     for path in LESSONS:
@@ -84,6 +85,7 @@ def test_a_text_that_is_too_wide_is_noticed(page, tmp_path):
     assert len(misfits(page, svg)) == 3
 
 
+@pytest.mark.slow
 def test_a_handed_out_copy_shows_its_figure_untrusted_and_in_both_themes(
     jupyterlab, page, tmp_path
 ):

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = r"""
 import re
 from statelab_grader.lessons import bundled_lessons, lesson_files, read_lesson

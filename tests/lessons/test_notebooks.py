@@ -118,6 +118,7 @@ def test_an_ordinary_nbgrader_solution_cell_still_gets_nbgraders_stub(lesson):
     assert "YOUR CODE HERE" in to_release(notebook).cells[position].source
 
 
+@pytest.mark.slow
 def test_real_generate_assignment_releases_the_same_bytes_and_records_the_points(lesson, tmp_path):
     write_changed(
         {tmp_path / "source/01_sample/01_sample.ipynb": notebook_json(source_notebook(lesson))}

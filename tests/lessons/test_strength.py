@@ -49,11 +49,13 @@ WEAKNESSES = {
 
 
 @pytest.mark.parametrize("code", WEAKNESSES)
+@pytest.mark.slow
 def test_a_weak_check_is_a_problem_in_the_course(tmp_path, code):
     proved = proof.prove_lesson(read_lesson(edited(tmp_path, *WEAKNESSES[code])), STRICT)
     assert [problem.code for problem in proved.problems] == [code]
 
 
+@pytest.mark.slow
 def test_in_an_instructors_lesson_it_is_advice(tmp_path, capsys):
     weak = edited(tmp_path, NO_BOUNDARY)
     proof.verify([weak], replace(STRICT, is_strict=False))

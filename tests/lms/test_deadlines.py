@@ -113,6 +113,7 @@ def test_a_due_date_from_formgrader_stays_and_counts(course, sandbox):
 
 
 @linux_only
+@pytest.mark.slow
 def test_nbgraders_own_autograde_applies_the_deadlines(course):
     enrol(course, PLAIN)
     course = configured(course, **TERM, extensions={"01": {"ann": 1}})

@@ -16,6 +16,8 @@ from statelab_grader.lessons.files import named_lessons
 from support.courses import cell_of, linux_only
 from support.downloads import rows_of, zipped
 
+pytestmark = pytest.mark.slow
+
 GUIDE = Path(__file__).parents[2] / "docs" / "instructor.md"
 BLOCKS = re.findall(r"^```(sh|python|csv)\n(.*?)^```", GUIDE.read_text("utf-8"), re.M | re.S)
 
@@ -74,14 +76,3 @@ def test_the_guide_leads_from_nothing_to_exported_grades(tmp_path, monkeypatch):
     assert "Repaired" not in statelab("grade", "midterm")
     statelab("export", "midterm.csv", "--assignment", "midterm")
     assert [row[3] for row in rows_of(Path("midterm.csv"))] == ["midterm", "10", "0"]
-
-
-@pytest.mark.parametrize("page", ["instructor.md", "students.md"])
-def test_each_link_leads_to_a_page_and_a_heading(page):
-    links = re.findall(r"\]\(([^)#]*)#?([^)]*)\)", GUIDE.with_name(page).read_text("utf-8"))
-    assert links
-    for target, anchor in links:
-        content = (GUIDE.parent / (target or page)).read_bytes()
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", content.decode(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

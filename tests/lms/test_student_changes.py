@@ -332,6 +332,7 @@ def test_a_damaged_list_of_excusals_stops_the_export(term, content):
         scores(term)
 
 
+@pytest.mark.slow
 def test_nbgrader_grades_nothing_while_a_rename_is_half_done(term, monkeypatch):
     assert is_killed(lambda: rename(term, "ann", "anna"), 4, monkeypatch)
     ran = command("nbgrader", "autograde", NAME, "--force", cwd=term.root)

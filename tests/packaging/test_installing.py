@@ -21,7 +21,10 @@ from statelab_grader.lessons.verify.leaks import files_in, leak_problems
 from support.lessons import SAMPLE_LESSON
 from support.starting import started
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it borrows packages by symlink")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="it borrows packages by symlink"),
+]
 
 CHECKOUT = Path(__file__).parents[2]
 EXTENSIONS = "share/jupyter/labextensions"

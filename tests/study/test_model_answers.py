@@ -28,6 +28,7 @@ def was_shown(folder):
     return [each.id for each in course_progress(folder)[0].exercises if each.was_shown]
 
 
+@pytest.mark.slow
 def test_a_pass_opens_the_answers_and_the_run_in_which_the_two_part(tmp_path):
     with sitting(new_course(tmp_path) / NAME) as day:
         day.begin()
@@ -45,6 +46,7 @@ def test_a_pass_opens_the_answers_and_the_run_in_which_the_two_part(tmp_path):
     assert was_shown(tmp_path) == []
 
 
+@pytest.mark.slow
 def test_a_learner_who_is_stuck_can_ask_and_their_progress_notes_it_for_good(tmp_path):
     with sitting(new_course(tmp_path, "ko") / NAME) as day:
         day.begin()
@@ -78,6 +80,7 @@ def handed_out(pristine, tmp_path, *settings):
     return folder, [name.partition("/")[2] for name in names]
 
 
+@pytest.mark.slow
 def test_in_a_class_there_is_no_answer_even_where_the_grader_is_installed(pristine, tmp_path):
     folder, names = handed_out(pristine, tmp_path)
     assert names == [NAME]
@@ -90,6 +93,7 @@ def test_in_a_class_there_is_no_answer_even_where_the_grader_is_installed(pristi
     assert was_shown(folder) == []
 
 
+@pytest.mark.slow
 def test_an_instructor_can_allow_them_for_one_assignment(pristine, tmp_path):
     folder, names = handed_out(pristine, tmp_path, 'c.Term.model_answers = ["00"]')
     file = folder / f"{FIRST}.answers.json"

@@ -20,6 +20,8 @@ from support.starting import started
 from support.studying import FIRST, edited, exercises, new_course, states
 from support.windows import ChromiumWindow
 
+pytestmark = pytest.mark.slow
+
 STATELAB = [sys.executable, "-m", "statelab"]
 REDUCERS = "03_reducers"
 

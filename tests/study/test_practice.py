@@ -146,6 +146,7 @@ def test_a_kernel_makes_a_problem_whose_check_explains_and_gives_no_points(tmp_p
     assert course_view(folder, {})["summary"] == before
 
 
+@pytest.mark.slow
 def test_the_panel_opens_a_problem_and_shows_how_the_topic_stands(page, folder, tmp_path):
     work_through(folder, "03_reducers")
     with started([sys.executable, "-m", "statelab"], tmp_path, folder) as lab:

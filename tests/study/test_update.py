@@ -60,6 +60,7 @@ def test_every_old_lesson_becomes_todays_with_its_answers_and_a_copy(stored, tmp
     assert statelab("update", folder).output == "Your notebooks are up to date.\n"
 
 
+@pytest.mark.slow
 def test_an_answer_that_passed_the_weaker_check_loses_its_tick(stored, tmp_path):
     path = shutil.copy(stored / "one_wrong/03_reducers.ipynb", tmp_path / "03_reducers.ipynb")
     assert statelab("check", path).exit_code == 0

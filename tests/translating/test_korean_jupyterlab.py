@@ -2,10 +2,13 @@
 
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from statelab.notebook_file import read_notebook, statelab_metadata
 from support.starting import started
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_notebooks_and_the_menus_are_korean(page, tmp_path):

@@ -4,12 +4,16 @@ import shutil
 from pathlib import Path
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
+
+pytestmark = pytest.mark.slow
 
 SETUP = f"""
 import sys
 sys.path.insert(0, {str(Path(__file__).parents[1])!r})
 from viewer import examples
+import pytest
 from statelab import timeline
 """
 MARKUP = "<img src=x onerror='window.ran = true'>"

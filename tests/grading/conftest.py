@@ -1,3 +1,0 @@
-from support.courses import course, grade, pristine_course, sandbox
-
-__all__ = ["course", "grade", "pristine_course", "sandbox"]

@@ -1,3 +1,0 @@
-from support.courses import sandbox
-
-__all__ = ["sandbox"]
