@@ -19,6 +19,9 @@ from statelab.locale import say, user_error
 
 ENTRY_POINTS = "statelab.commands"
 
+_FIRST_GRADER_COMMANDS = ("init", "grade", "hub", "new")
+_ANY_ARGUMENTS = {"ignore_unknown_options": True, "allow_extra_args": True, "help_option_names": []}
+
 
 def main() -> None:
     run_app(application())
@@ -40,13 +43,21 @@ def application() -> typer.Typer:
     app.command(help=say("cli.update.about"))(update)
     app.command(help=say("cli.translate.about"))(translate)
     app.command(help=say("cli.show.about"))(show)
-    for entry_point in metadata.entry_points(group=ENTRY_POINTS):
+    entry_points = metadata.entry_points(group=ENTRY_POINTS)
+    if not entry_points:
+        for name in _FIRST_GRADER_COMMANDS:
+            app.command(name, hidden=True, context_settings=_ANY_ARGUMENTS)(_require_grader)
+    for entry_point in entry_points:
         try:
             _require_same_version(entry_point.dist)
             entry_point.load()(app)
         except Exception as error:  # a broken add-on must not lock a learner out
             print(say("cli.broken_commands", name=entry_point.value, cause=error), file=sys.stderr)
     return app
+
+
+def _require_grader(context: typer.Context) -> None:
+    raise user_error("cli.no_grader", name=context.info_name)
 
 
 def _require_same_version(package: metadata.Distribution | None) -> None:
