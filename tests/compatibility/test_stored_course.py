@@ -79,6 +79,7 @@ def test_the_old_source_notebooks_grade_new_work_and_old_work_again(course):
     assert {name: now.get(name) for name in THEN["gradebook"]} == THEN["gradebook"]
 
 
+@pytest.mark.slow
 def test_taking_up_todays_lessons_keeps_every_figure(course):
     statelab("init", ".", "--update", cwd=course)
     statelab("init", ".", "--update", "--lessons", RELEASE_1 / "exams", cwd=course)

@@ -7,6 +7,7 @@ They are read from a real Korean JupyterLab. The language pack's file alone woul
 import re
 import sys
 
+import pytest
 from jupyterlab_server.translation_utils import get_language_pack
 
 from statelab_grader.lessons import bundled_lessons, read_lesson
@@ -85,6 +86,7 @@ def misquoted(english, korean, screen):
     ]
 
 
+@pytest.mark.slow
 def test_every_quoted_menu_item_is_in_the_korean_menus(page, tmp_path):
     entries = list(entries_about_menus())
     assert {"00_start_here handing-in", "checks empty.advice"} <= {place for place, *_ in entries}
