@@ -1,13 +1,16 @@
 """The versions of LangGraph that the lessons and the recorder are tested with."""
 
+import functools
 import re
-from importlib.metadata import version
+from importlib import metadata
 
 from statelab.locale import say
 
 FIRST_TESTED = (1, 3, 6)
 FIRST_TRACEABLE = (1, 0)  # the tracing tools need less than the lessons
 FIRST_UNTESTED = (1, 4)
+
+version = functools.cache(metadata.version)  # each graded notebook would search the disk for it
 
 
 def untested_notice() -> str | None:
