@@ -6,6 +6,7 @@ PANEL := course/statelab/lab/labextensions/statelab
 PACKAGING := pyproject.toml autograder/pyproject.toml constraints.txt $(PANEL)/package.json
 LATEST = $(shell sed -n 's/^\(lang[a-z-]*\)==.*/\1/p' constraints.txt)
 LOG := .venv/install.log
+TEST_EXTRAS := agents,hub
 
 # $(call install,WHAT,PIP'S ARGUMENTS). A quiet pip draws its progress bars only if it has a log.
 define install
@@ -45,20 +46,19 @@ $(READY): .venv/pip-ready $(PACKAGING)
 lab: $(COURSE)
 	$(BIN)/statelab start my-course
 
-.venv/agents-ready: $(READY)
-	$(call install,the agent libraries that the tests use,-e './autograder[agents]')
+.venv/tests-ready: $(READY)
+	$(call install,the agent libraries and JupyterHub for the tests,-e './autograder[$(TEST_EXTRAS)]')
 	@touch $@
 
-test: .venv/agents-ready
+test: .venv/tests-ready
 	$(BIN)/pytest -n auto --dist loadfile -m 'not slow'
 
 # The tests that run JupyterLab, pip, nbgrader's commands or whole lessons.
-test-slow: .venv/agents-ready
+test-slow: .venv/tests-ready
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 # As root. It makes accounts named hubtest-…, and removes them.
-test-hub: $(READY)
-	$(call install,JupyterHub,-e './autograder[hub]')
+test-hub: .venv/tests-ready
 	test -x $(BIN)/configurable-http-proxy || \
 		npm install --silent --global --prefix .venv configurable-http-proxy@5.3.0
 	CI=true $(BIN)/pytest -n 2 --dist loadfile -x tests/hub/real_*.py
@@ -74,7 +74,7 @@ test-oldest:
 # What an upgrade would break: the lessons and the tests, on the newest LangGraph and LangChain.
 test-latest:
 	$(PYTHON) -m venv --clear .venv-latest
-	.venv-latest/bin/python -m pip install --quiet -c constraints.txt -e . -e './autograder[dev,agents]'
+	.venv-latest/bin/python -m pip install --quiet -c constraints.txt -e . -e './autograder[dev,$(TEST_EXTRAS)]'
 	.venv-latest/bin/python -m pip install --upgrade $(LATEST)
 	.venv-latest/bin/python -m statelab_grader.lessons verify; lessons=$$?; \
 		.venv-latest/bin/pytest -n auto && exit $$lessons
