@@ -19,7 +19,10 @@ from playwright.sync_api import expect
 from hub.live import course_for_a_hub, has_commit, wait_until
 from hub.pages import cell_with, log_in, open_assignment_list, photograph, show_tab, type_answer
 from statelab_grader.lessons import read_lesson
+from support.axe import violations
+from support.keyboard import BACK, tab_through
 from support.lessons import SAMPLE_LESSON, dropping, edited_sample
+from support.windows import ChromiumWindow
 
 RELEASE_1 = "701f365"
 FIRST, SECOND, THIRD = "01_sample", "02_more", "03_last"
@@ -313,6 +316,24 @@ def test_the_class_is_graded_and_a_score_shows_only_once_it_is_returned(tabs, bo
     expect(lesson_in(tabs[ANA], SECOND)).to_contain_text("Score: 1 / 3")
     expect(tabs[ANA].locator(".statelab-total")).to_contain_text("33.33%")
     photograph(tabs[ANA], "panel")
+
+
+def test_the_panel_of_a_class_and_its_dialogs_work_by_keyboard_and_pass_axe(tabs):
+    page, panel = tabs[ANA], "#statelab-panel"
+    page.locator(panel).locator("summary, button").first.press(BACK)
+    page.keyboard.press("Tab")  # only a focus that came by a key is drawn
+    assert tab_through(ChromiumWindow(page), panel) == []
+    assert violations(page, panel) == []
+    for button in (
+        lesson_in(page, SECOND).get_by_role("button", name="Submit"),
+        page.get_by_role("button", name="Change password"),
+    ):
+        button.press("Enter")
+        expect(page.locator(".jp-Dialog :focus")).to_be_visible()
+        assert violations(page, ".jp-Dialog") == []
+        page.keyboard.press("Escape")
+        expect(button).to_be_focused()
+        expect(button).to_have_attribute("aria-disabled", "false")
 
 
 def test_a_renamed_notebook_gets_its_feedback_in_assignment_list_too(tabs):

@@ -17,9 +17,12 @@ from statelab.study.practice import course_folder, new_problem
 from statelab.study.practice_plan import DAY, choose, mastery_of, reached_shapes
 from statelab.tracking.basis import Basis
 from statelab.tracking.log import Verdict, append_event, log_path
+from support.axe import violations
 from support.browser import Notebook
+from support.keyboard import BACK, press_on
 from support.starting import started
 from support.studying import edited, exercises, new_course, sitting
+from support.windows import ChromiumWindow
 
 LESSONS = {"reducers": "03_reducers", "messages": "05_messages_state"}
 
@@ -154,7 +157,8 @@ def test_the_panel_opens_a_problem_and_shows_how_the_topic_stands(page, folder, 
         panel = page.locator("#statelab-panel")
         panel.get_by_text("Topics mastered: 0 of 1").click()
         expect(panel).to_contain_text("Reducers Not practised yet")
-        panel.get_by_role("button", name="Practice", exact=True).click()
+        assert violations(page, "#statelab-panel") == []
+        press_on(ChromiumWindow(page), ".statelab-practice > button", "Enter", BACK)
         expect(page.get_by_role("heading", name="Practice · Reducers")).to_be_visible()
         expect(panel.get_by_role("button", name="Practice", exact=True)).to_be_enabled()
         (path,) = (folder / "practice").glob("*.ipynb")
