@@ -216,6 +216,8 @@ def _id_taken(scene: Scene, merge: Merge, written: list[Snapshot]) -> Iterator[F
     """A new message has the id of another, and so takes its place."""
     if merge.key.reducer != "add_messages" or merge.write.overwrite or merge.task.children:
         return
+    if merge.is_alone and len(merge.new) == len(merge.old) + len(written):
+        return  # each was added, so a long conversation need not be searched
     messages = [item for item in written if is_message(item) and not is_removal(item)]
     others = [
         item
@@ -223,14 +225,14 @@ def _id_taken(scene: Scene, merge: Merge, written: list[Snapshot]) -> Iterator[F
         for item in as_list(write.value)
         if is_message(item) and not is_removal(item)
     ]
-    final = outline_of(scene.final.get(merge.key.name))
+    last = outline_of(as_list(scene.final.get(merge.key.name))[-1:])
     for item in (item for item in messages if id_of(item)):
         old = [one for one in merge.old if id_of(one) == id_of(item)]
         rivals = [one for one in others if id_of(one) == id_of(item)] if not old else []
         for other in (*old, *rivals):
             # An edit keeps its role, and leaves no question without its reply.
             is_reply = item["role"] == other["role"] == "ai" and not any(map(is_removal, written))
-            is_reply &= bool(final) and final[-1].role == "human"
+            is_reply &= bool(last) and last[0].role == "human"
             is_reply &= scene.recording.ending == "done" and merge.task.node not in (START, EDITOR)
             is_reply &= not scene.access(merge.task).narrows  # it picked that message out
             is_reply &= not has_word(merge.task.node, EDITING_WORDS)

@@ -259,6 +259,8 @@ def _order_lost(merge: Merge) -> Iterator[Finding]:
         return
     if not all(isinstance(value, list) for value in (merge.old, merge.value, merge.new)):
         return
+    if len(merge.value) < 2:
+        return
     known = {id_of(item): place for place, item in enumerate(merge.new)}
     places = [known[id_of(item)] for item in merge.value if id_of(item) in known]
     # An old message is written unchanged only for the sake of its place.

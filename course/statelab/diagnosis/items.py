@@ -60,12 +60,17 @@ def as_list(value: Snapshot) -> list[Snapshot]:
 
 def repeats_of(old: Snapshot, items: list[Snapshot]) -> list[Snapshot]:
     """Those of `items` that the list `old` has too."""
-    return [item for item in items if item in old] if isinstance(old, list) else []
+    if not isinstance(old, list):
+        return []
+    known = len(old) if items[: len(old)] == old else 0  # a long history needs no search
+    return items[:known] + [item for item in items[known:] if item in old]
 
 
 def missing_from(new: Snapshot, value: Snapshot) -> list[Snapshot]:
     """The items of a list or a set, or the entries of a dict, that `new` lacks."""
     if isinstance(value, list) and isinstance(new, list):
+        if new[: len(value)] == value:  # it only grew. Searching a long list for each item is slow.
+            return []
         held = [without_metadata(item) for item in new]
         return [item for item in value if without_metadata(item) not in held]
     if tag_of(value) == tag_of(new) == "set":
