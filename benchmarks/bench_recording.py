@@ -16,7 +16,7 @@ from rich.table import Table
 
 from statelab import trace
 
-ROUNDS = 7
+ROUNDS = 31
 
 
 def message_loop(steps: int) -> Any:
@@ -47,12 +47,14 @@ def main() -> None:
         actions += (partial(getattr, run, "findings"),)
         rounds = [[seconds(action) for action in actions] for _ in range(ROUNDS)]
         plain, traced, diagnosed = map(statistics.median, zip(*rounds, strict=True))
+        # Each against its own round's `invoke`, since a shared machine's speed drifts.
+        ratio = statistics.median(traced / plain for plain, traced, _ in rounds)
         with tempfile.TemporaryDirectory() as folder:
             run.save(path := Path(folder, "run.json"))
             size = path.stat().st_size
         times = (f"{value * 1000:.0f} ms" for value in (plain, traced))
-        ratio, findings = f"{traced / plain:.2f}×", f"{diagnosed * 1000:.0f} ms"
-        table.add_row(str(steps), *times, ratio, findings, f"{size / 1e6:.2f} MB")
+        findings = f"{diagnosed * 1000:.0f} ms"
+        table.add_row(str(steps), *times, f"{ratio:.2f}×", findings, f"{size / 1e6:.2f} MB")
     Console().print(table)
 
 
