@@ -25,7 +25,7 @@ from statelab.recording.self_test import require_recorder
 from statelab.recording.shapes import require_graph, shape_of
 from statelab.recording.snapshots import freeze, show, thaw
 from statelab.viewer.page import page
-from statelab.viewer.story import chapter_of
+from statelab.viewer.story import diagnosed_chapter
 from statelab.viewer.text import account
 
 CHECK_RECURSION_LIMIT = 25  # so that an endless graph fails at once
@@ -170,9 +170,7 @@ class Runs(list[Run]):
     def __str__(self) -> str:
         if not self:
             return say("runs.none")
-        return account(
-            tuple(chapter_of(run, diagnose(run)) for run, _ in self._for_sharing("print"))
-        )
+        return account(tuple(diagnosed_chapter(run) for run, _ in self._for_sharing("print")))
 
     def __repr__(self) -> str:
         """One run may hold what only another shows to be a secret."""

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from statelab.diagnosis import diagnose
 from statelab.diagnosis.why import why
 from statelab.locale import say, user_error
 from statelab.recording import storage
 from statelab.recording.secrets import without_secrets
 from statelab.viewer.page import page
-from statelab.viewer.story import chapter_of
+from statelab.viewer.story import diagnosed_chapter
 from statelab.viewer.text import account, printable
 
 
@@ -25,4 +24,4 @@ def show_file(
     if key:
         print(*map(printable, str(why(runs, key)).split("\n")), sep="\n")
     elif not html:
-        print(account(tuple(chapter_of(run, diagnose(run)) for run in runs)))
+        print(account(tuple(map(diagnosed_chapter, runs))))

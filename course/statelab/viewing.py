@@ -14,7 +14,14 @@ from statelab.errors import StatelabError
 from statelab.locale import say, user_error
 from statelab.run import Run
 from statelab.viewer.still import every_step
-from statelab.viewer.story import Story, chapter_of, count_steps, resolve_step, shareable
+from statelab.viewer.story import (
+    Story,
+    chapter_of,
+    count_steps,
+    diagnosed_chapter,
+    resolve_step,
+    shareable,
+)
 from statelab.viewer.text import account
 
 if TYPE_CHECKING:
@@ -113,7 +120,8 @@ def _resumes(later: Run, earlier: Run) -> bool:
 
 
 def _story(runs: list[Run], findings: bool) -> Story:
-    return tuple(chapter_of(run._recording, run.findings if findings else None) for run in runs)
+    chapter = diagnosed_chapter if findings else chapter_of
+    return tuple(chapter(run._recording) for run in runs)
 
 
 def _shell() -> Any:

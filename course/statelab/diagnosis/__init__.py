@@ -9,7 +9,7 @@ Did the caller get what they asked for? `resuming`, `editing`, `routing`
 Is the conversation one that a provider accepts? `conversation`, `replies`
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from statelab.diagnosis import (
@@ -52,7 +52,10 @@ def diagnose(recording: Recording, *, advice: bool = True) -> tuple[Finding, ...
 
     Doubts are left out. `advice=False` keeps only what can fail a check.
     """
-    found = every_finding(recording, advice=advice)
+    return mistakes_among(every_finding(recording, advice=advice))
+
+
+def mistakes_among(found: Iterable[Finding]) -> tuple[Finding, ...]:
     return group_by_cause([finding for finding in found if finding._certain])
 
 

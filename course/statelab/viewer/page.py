@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from statelab.diagnosis import diagnose
 from statelab.locale import catalogue, current_language, say
 from statelab.recording.model import Failure, Recording, Step, Task
 from statelab.rendering import render
 from statelab.viewer import bundle
 from statelab.viewer.payload import payload
 from statelab.viewer.still import every_step, one_step
-from statelab.viewer.story import Story, chapter_of, count_steps, first_problem
+from statelab.viewer.story import Story, chapter_of, count_steps, diagnosed_chapter, first_problem
 
 
 class Page(Markup):
@@ -60,7 +59,7 @@ def still(recording: Recording, step: int | None) -> Markup:
 
 
 def _embed(recordings: Sequence[Recording], step: int | None) -> Markup:
-    story = tuple(chapter_of(recording, diagnose(recording)) for recording in recordings)
+    story = tuple(map(diagnosed_chapter, recordings))
     position = _position(story, step)
     data, _ = payload([story], position)
     return _render(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from statelab.diagnosis import every_finding
 from statelab.diagnosis.finding import Finding
 from statelab.diagnosis.grouping import group_by_cause
 from statelab.diagnosis.scene import Scene
@@ -19,9 +18,9 @@ MAX_KEYS = 300  # over all the graphs, the outer ones first
 Place = tuple[int, ...]
 
 
-def reasons_in(recording: Recording, is_diagnosed: bool) -> dict[Place, dict[str, Any]]:
+def reasons_in(recording: Recording, findings: list[Finding]) -> dict[Place, dict[str, Any]]:
+    """`findings` are all that the rules gave, doubts included."""
     found: dict[Place, dict[str, Any]] = {}
-    findings = every_finding(recording) if is_diagnosed else []
     pending: deque[tuple[Place, Scene, list[Finding]]] = deque([((), Scene(recording), findings)])
     room = MAX_KEYS
     while pending and room > 0:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from statelab.diagnosis import diagnose
+from statelab.diagnosis import every_finding, mistakes_among
 from statelab.diagnosis.finding import Finding
 from statelab.diagnosis.gaps import gaps_in
 from statelab.diagnosis.scene import brief
@@ -22,10 +22,14 @@ class Chapter:
     recording: Recording
     findings: tuple[Finding, ...] = ()
     is_diagnosed: bool = True  # False: the reader wants to find the mistakes unaided
+    with_doubts: list[Finding] | None = None  # `every_finding`, if it has been worked out
 
     @cached_property
     def reasons(self) -> dict[Place, dict[str, Any]]:
-        return reasons_in(self.recording, self.is_diagnosed)
+        found = self.with_doubts
+        if found is None:
+            found = every_finding(self.recording) if self.is_diagnosed else []
+        return reasons_in(self.recording, found)
 
 
 Story = tuple[Chapter, ...]
@@ -61,13 +65,18 @@ def chapter_of(recording: Recording, findings: Iterable[Finding] | None = None) 
     return Chapter(replace(recording, steps=steps), tuple(findings or ()), findings is not None)
 
 
+def diagnosed_chapter(recording: Recording) -> Chapter:
+    found = every_finding(recording)
+    return replace(chapter_of(recording, mistakes_among(found)), with_doubts=found)
+
+
 def shareable(story: Story) -> Story:
     """Without its secrets, in the findings too."""
     cleaned = without_secrets([(chapter.recording, None) for chapter in story])
     return tuple(
         old
         if new is old.recording
-        else chapter_of(new, diagnose(new) if old.is_diagnosed else None)
+        else (diagnosed_chapter if old.is_diagnosed else chapter_of)(new)
         for old, (new, _) in zip(story, cleaned, strict=True)
     )
 
