@@ -148,8 +148,13 @@ def declared_keys(runnables: Iterable[Any]) -> set[str]:
         return set()
     modules = {module_of(getattr(function, "__func__", function)) for function in functions}
     schemas = [s for module in modules | {_MIDDLEWARE} for s in _library_classes(module)]
-    declared = [vars(schema).get("__annotations__", {}) for schema in schemas]
-    return {key for keys in declared if "jump_to" in keys for key in keys}
+    return {key for keys in map(_keys_of, schemas) if "jump_to" in keys for key in keys}
+
+
+def _keys_of(schema: type) -> set[str]:
+    """Those of a TypedDict. Since Python 3.14, its annotations are not among its attributes."""
+    own = vars(schema)
+    return {*own.get("__required_keys__", ()), *own.get("__optional_keys__", ())}
 
 
 def _library_classes(name: str) -> list[type]:
