@@ -152,7 +152,7 @@ def declared_keys(runnables: Iterable[Any]) -> set[str]:
 
 
 def _keys_of(schema: type) -> set[str]:
-    """Those of a TypedDict. Since Python 3.14, its annotations are not among its attributes."""
+    """Those of a TypedDict. Since Python 3.14, `vars` no longer has its annotations."""
     own = vars(schema)
     return {*own.get("__required_keys__", ()), *own.get("__optional_keys__", ())}
 
